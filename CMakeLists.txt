@@ -1,0 +1,61 @@
+cmake_minimum_required(VERSION 3.25)
+project(Ergon VERSION 0.1.0 LANGUAGES CXX)
+
+option(ERGON_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ERGON_UNITY "Compile each folder as one unit, which makes a clean build much faster" ON)
+option(ERGON_WERROR "Treat compiler warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+
+find_package(Threads REQUIRED)
+find_package(fmt REQUIRED)
+
+# Gives a target the project's warnings, and the files that match the patterns after it.
+function(ergon_sources target)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  target_sources(${target} PRIVATE ${sources})
+  target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion
+    -Wno-missing-field-initializers -fno-semantic-interposition $<$<BOOL:${ERGON_WERROR}>:-Werror>)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${ERGON_UNITY} UNITY_BUILD_MODE GROUP)
+  foreach(source IN LISTS sources)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(GET folder FILENAME group)
+    set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+  endforeach()
+endfunction()
+
+# Makes the current folder visible as <ergon/FOLDER/...> to a target and to those that link it, and
+# to no others. That is how the compiler holds each folder to what it may include.
+function(ergon_headers target)
+  cmake_path(GET CMAKE_CURRENT_SOURCE_DIR FILENAME folder)
+  set(root ${PROJECT_BINARY_DIR}/include/${folder})
+  file(MAKE_DIRECTORY ${root}/ergon)
+  file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR} ${root}/ergon/${folder} SYMBOLIC)
+  target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
+endfunction()
+
+# Declares the current folder as the library ergon_NAME.
+function(ergon_folder name)
+  add_library(ergon_${name} STATIC)
+  ergon_sources(ergon_${name} *.cpp */*.cpp)
+  ergon_headers(ergon_${name})
+endfunction()
+
+foreach(folder bus sensors formulas reporters actors app)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(ERGON_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

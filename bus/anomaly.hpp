@@ -1,0 +1,70 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string_view>
+
+namespace ergon {
+
+/// Everything that Ergon can lose, skip, merge or repair. The order is that of `anomaly_table`.
+enum class Anomaly {
+  ticks_merged,
+  readings_lost,
+  messages_dropped,
+  restarts,
+  rows_folded,
+  counters_scaled,
+  counters_unscheduled,
+  counter_opens_failed,
+  process_events_lost,
+  process_ends_missed,
+  meter_reads_failed,
+  meter_lines_skipped,
+  container_lookups_failed,
+  predictions_clamped,
+  input_records_skipped,
+  input_records_late,
+  input_ticks_incomplete,
+};
+
+enum class Severity { info, data_loss, error };
+
+struct AnomalyInfo {
+  std::string_view name;
+  Severity severity;
+  std::string_view description;
+};
+
+inline constexpr std::array anomaly_table = std::to_array<AnomalyInfo>({
+    {"ticks_merged", Severity::info,
+     "ticks that were late or queued, and joined a longer interval"},
+    {"readings_lost", Severity::data_loss,
+     "ticks that a failing sensor, formula or reporter missed"},
+    {"messages_dropped", Severity::data_loss, "messages dropped from a subscriber's full queue"},
+    {"restarts", Severity::error, "sensors, formulas and reporters restarted after they threw"},
+    {"rows_folded", Severity::info, "figures of rows past the limit, totalled in the row [more]"},
+    {"counters_scaled", Severity::info, "counts extrapolated because counters were multiplexed"},
+    {"counters_unscheduled", Severity::data_loss, "counts unknown because a counter never ran"},
+    {"counter_opens_failed", Severity::data_loss, "processes or CPUs whose counters did not open"},
+    {"process_events_lost", Severity::data_loss,
+     "forks, execs and exits that did not fit the kernel's buffers"},
+    {"process_ends_missed", Severity::data_loss,
+     "processes that were gone before their last CPU time could be read"},
+    {"meter_reads_failed", Severity::data_loss, "ticks for which a meter gave no reading"},
+    {"meter_lines_skipped", Severity::data_loss, "lines from an external meter that held no watts"},
+    {"container_lookups_failed", Severity::info, "containers shown by id for want of a name"},
+    {"predictions_clamped", Severity::info, "model results moved into the range that is possible"},
+    {"input_records_skipped", Severity::data_loss,
+     "records of a replayed input that were unusable"},
+    {"input_records_late", Severity::data_loss, "records that came after their tick was reported"},
+    {"input_ticks_incomplete", Severity::data_loss,
+     "replayed ticks that lacked some of their parts"},
+});
+
+/// How often each anomaly happened, in the order of `anomaly_table`.
+using AnomalyCounts = std::array<std::uint64_t, anomaly_table.size()>;
+
+static_assert(static_cast<std::size_t>(Anomaly::input_ticks_incomplete) + 1 ==
+              anomaly_table.size());
+
+} // namespace ergon
