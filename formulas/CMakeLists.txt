@@ -1,0 +1,2 @@
+ergon_folder(formulas)
+target_link_libraries(ergon_formulas PUBLIC ergon_messages)

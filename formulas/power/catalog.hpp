@@ -1,0 +1,38 @@
+#pragma once
+
+#include <ergon/bus/formula.hpp>
+#include <ergon/bus/machine.hpp>
+
+#include <functional>
+
+namespace ergon {
+
+/// What the user asked of the power figures.
+struct PowerSettings {
+  std::string formula = "auto";
+  std::optional<double> carbon_g_per_kwh;
+  double pue = 1;
+  bool frozen = false; ///< A learning model learns nothing more.
+};
+
+/// What the sensors can give the formulas.
+struct PowerInputs {
+  Machine machine;
+  /// False in a replay: `machine` then describes nothing, except a budget that is `rated`.
+  bool machine_known = true;
+  std::vector<std::string> metered; ///< "package", "dram", "wall", "gpu0" and so on.
+  bool hardware_counters = false;
+};
+
+struct PowerChoice {
+  std::string name;
+  std::function<std::unique_ptr<Formula>()> make; ///< One formula that adds all power columns.
+};
+
+/// Throws a UsageError for an unknown name, a setting out of range or an input that is missing.
+[[nodiscard]] PowerChoice choose_power_formula(const PowerSettings& settings,
+                                               const PowerInputs& inputs);
+
+[[nodiscard]] std::vector<std::string> power_formula_names();
+
+} // namespace ergon
