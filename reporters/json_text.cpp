@@ -1,0 +1,76 @@
+#include <ergon/reporters/json_text.hpp>
+
+#include <ergon/bus/spelling.hpp>
+#include <ergon/bus/text.hpp>
+
+#include <fmt/format.h>
+
+namespace ergon {
+
+std::string json_string(std::string_view text) {
+  std::string result = "\"";
+  while (!text.empty()) {
+    const auto length = utf8_length(text);
+    const auto lead = static_cast<unsigned char>(text[0]);
+    if (length == 0)
+      result += fmt::format("\\\\x{:02x}", lead);
+    else if (lead == '"' || lead == '\\')
+      result += {'\\', text[0]};
+    else if (lead < 0x20 || lead == 0x7f || lead == '<')
+      result += fmt::format("\\u{:04x}", lead);
+    else if (lead == 0xc2 && static_cast<unsigned char>(text[1]) < 0xa0)
+      result += fmt::format("\\u{:04x}", static_cast<unsigned char>(text[1]));
+    else
+      result += text.substr(0, length);
+    text.remove_prefix(std::max<std::size_t>(length, 1));
+  }
+  return result + '"';
+}
+
+std::string json_labels(const Row& row) {
+  std::string members;
+  for (const auto& [name, value] : row.labels)
+    members += (members.empty() ? '{' : ',') + json_string(name) + ':' + json_string(value);
+  return members.empty() ? members : members + '}';
+}
+
+std::string json_stats(const AnomalyCounts& counts) {
+  std::vector<std::string> members;
+  for (std::size_t i = 0; i < counts.size(); ++i)
+    if (counts[i] != 0)
+      members.push_back(fmt::format("\"{}\":{}", anomaly_table[i].name, counts[i]));
+  return fmt::format("{{{}}}", fmt::join(members, ","));
+}
+
+void JsonFlags::set_fields(std::span<const Field> fields) {
+  keys_.clear();
+  for (const auto& field : fields) {
+    const bool plain = field.column->whole() && field.column->section == Section::counter;
+    keys_.push_back(json_string(plain ? field.name : field.path()) + ':');
+  }
+}
+
+void JsonFlags::add(TextBuffer& text, const Layout& layout, std::size_t row) const {
+  char before_key = '{';
+  for (std::size_t i = 0; i < keys_.size(); ++i) {
+    const auto& field = layout.fields()[i];
+    const Figure flagged{.marks = Layout::flags(field, layout.figure(field, row))};
+    if (flagged.marks == Mark::none)
+      continue;
+    text.add(std::exchange(before_key, ','));
+    text.add(keys_[i]);
+    char before_name = '[';
+    for (const auto& [mark, name] : mark_names) {
+      if (!flagged.has(mark))
+        continue;
+      text.add(std::exchange(before_name, ','));
+      text.add('"');
+      text.add(name);
+      text.add('"');
+    }
+    text.add(']');
+  }
+  text.add('}');
+}
+
+} // namespace ergon

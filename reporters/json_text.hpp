@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ergon/bus/anomaly.hpp>
+#include <ergon/reporters/layout.hpp>
+#include <ergon/reporters/text_buffer.hpp>
+
+namespace ergon {
+
+/// Returns a JSON string, quotes included. A byte that is not UTF-8 becomes the text `\xNN`.
+[[nodiscard]] std::string json_string(std::string_view text);
+
+/// Returns a row's labels as a JSON object, or nothing if it has none.
+[[nodiscard]] std::string json_labels(const Row& row);
+
+/// Returns the anomalies that happened as a JSON object.
+[[nodiscard]] std::string json_stats(const AnomalyCounts& counts);
+
+/// Writes the flags of rows as JSON objects.
+class JsonFlags {
+public:
+  void set_fields(std::span<const Field> fields);
+
+  /// The row must have a flagged figure.
+  void add(TextBuffer& text, const Layout& layout, std::size_t row) const;
+
+private:
+  std::vector<std::string> keys_;
+};
+
+/// Adds a known figure's number as JSON and CSV both write it.
+inline void add_figure(TextBuffer& text, Shown shown, double value) {
+  if (shown == Shown::count)
+    text.add_rounded(value);
+  else if (shown == Shown::number)
+    text.add_number(value);
+  else
+    text.add_nine_decimals(value);
+}
+
+} // namespace ergon

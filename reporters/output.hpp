@@ -1,0 +1,43 @@
+#pragma once
+
+#include <ergon/bus/descriptor.hpp>
+#include <ergon/bus/error.hpp>
+
+#include <filesystem>
+#include <memory>
+
+namespace ergon {
+
+/// The reader has gone, as `head` does once it has seen enough.
+class ClosedPipe : public FatalError {
+public:
+  using FatalError::FatalError;
+};
+
+/// Where a format's text goes. It buffers nothing, so a reader sees each tick at once.
+class Output {
+public:
+  /// Creates a file. Throws a UsageError if one is there already, unless `force` is set or it is a
+  /// device or a pipe.
+  [[nodiscard]] static std::shared_ptr<Output> to_file(const std::filesystem::path& path,
+                                                       bool force);
+
+  /// Writes to a descriptor that stays the caller's. Errors call it `name`.
+  [[nodiscard]] static std::shared_ptr<Output> to_descriptor(int number, std::string name);
+
+  Output(int number, std::string name, Descriptor owned);
+
+  /// Writes all of the text, waiting for room if need be. Throws FatalError, or ClosedPipe where
+  /// the program ignores SIGPIPE.
+  void write(std::string_view text);
+
+  [[nodiscard]] bool terminal() const { return terminal_; }
+
+private:
+  int number_;
+  std::string name_;
+  Descriptor owned_;
+  bool terminal_;
+};
+
+} // namespace ergon
