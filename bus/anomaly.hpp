@@ -24,6 +24,7 @@ enum class Anomaly {
   predictions_clamped,
   input_records_skipped,
   input_records_late,
+  input_gaps,
   input_ticks_incomplete,
 };
 
@@ -57,6 +58,7 @@ inline constexpr std::array anomaly_table = std::to_array<AnomalyInfo>({
     {"input_records_skipped", Severity::data_loss,
      "records of a replayed input that were unusable"},
     {"input_records_late", Severity::data_loss, "records that came after their tick was reported"},
+    {"input_gaps", Severity::data_loss, "places where ticks are missing from a replayed input"},
     {"input_ticks_incomplete", Severity::data_loss,
      "replayed ticks that lacked some of their parts"},
 });

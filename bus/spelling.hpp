@@ -30,15 +30,30 @@ constexpr bool needs_csv_guard(std::string_view text) {
 /// HWPC reports give RAPL energy in the unit of perf's power events.
 inline constexpr double rapl_units_per_joule = 4294967296.0;
 
-struct RaplEvent {
-  std::string_view event;   ///< Its name in an HWPC report.
-  std::string_view reading; ///< The name of its column.
+/// The targets of HWPC reports that stand for the machine's row and, as Ergon writes it, the other.
+inline constexpr std::string_view hwpc_machine = "all";
+inline constexpr std::string_view hwpc_other = "[other]";
+
+inline constexpr std::string_view package_joules_name = "package_joules";
+inline constexpr std::string_view psys_joules_name = "psys_joules";
+inline constexpr std::string_view msr_aperf_name = "msr/aperf/";
+inline constexpr std::string_view msr_mperf_name = "msr/mperf/";
+
+struct HwpcName {
+  std::string_view event;  ///< In an HWPC report.
+  std::string_view column; ///< In a frame.
 };
 
 inline constexpr std::array rapl_events{
-    RaplEvent{"RAPL_ENERGY_PKG", "package_joules"},
-    RaplEvent{"RAPL_ENERGY_DRAM", "dram_joules"},
-    RaplEvent{"RAPL_ENERGY_PSYS", "psys_joules"},
+    HwpcName{"RAPL_ENERGY_PKG", package_joules_name},
+    HwpcName{"RAPL_ENERGY_DRAM", "dram_joules"},
+    HwpcName{"RAPL_ENERGY_PSYS", psys_joules_name},
+};
+
+inline constexpr std::array msr_events{
+    HwpcName{"APERF", msr_aperf_name},
+    HwpcName{"MPERF", msr_mperf_name},
+    HwpcName{"TSC", "msr/tsc/"},
 };
 
 } // namespace ergon

@@ -16,6 +16,7 @@ constexpr std::array known_formats{
     Format{"table", make_table_reporter},
     Format{"csv", make_csv_reporter},
     Format{"json", make_json_reporter},
+    Format{"hwpc", make_hwpc_reporter},
 };
 
 } // namespace

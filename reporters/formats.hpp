@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ergon/bus/formula.hpp>
 #include <ergon/bus/machine.hpp>
 #include <ergon/bus/reporter.hpp>
 #include <ergon/reporters/output.hpp>
@@ -18,5 +19,8 @@ struct FormatSettings {
                                                       std::shared_ptr<Output> output);
 
 [[nodiscard]] std::vector<std::string> format_names();
+
+/// What the sensors should read for hwpc. Leave out the events that the machine cannot count.
+[[nodiscard]] Needs hwpc_needs(const Topology& topology);
 
 } // namespace ergon

@@ -55,5 +55,6 @@ private:
 std::unique_ptr<Reporter> make_table_reporter(const FormatSettings&, std::shared_ptr<Output>);
 std::unique_ptr<Reporter> make_csv_reporter(const FormatSettings&, std::shared_ptr<Output>);
 std::unique_ptr<Reporter> make_json_reporter(const FormatSettings&, std::shared_ptr<Output>);
+std::unique_ptr<Reporter> make_hwpc_reporter(const FormatSettings&, std::shared_ptr<Output>);
 
 } // namespace ergon
