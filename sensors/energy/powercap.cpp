@@ -1,6 +1,6 @@
 #include <ergon/sensors/energy/powercap.hpp>
 
-#include <ergon/sensors/system/files.hpp>
+#include <ergon/sensors/system/attribute.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -14,10 +14,6 @@ struct ZonePlace {
   int package = -1;
   int die = 0;
 };
-
-std::string zone_name(const std::filesystem::path& folder) {
-  return std::string{trim(read_file(folder / "name").value_or(""))};
-}
 
 /// Reads "package-1" or "package-1-die-0".
 std::optional<ZonePlace> parse_package_name(std::string_view name) {
@@ -48,14 +44,14 @@ std::vector<PowercapZone> find_powercap_zones(const Roots& roots, CpuVendor vend
       zones.push_back({device, place.package, root / entry});
   };
   for (const auto& entry : entries) {
-    const auto name = zone_name(root / entry);
+    const auto name = read_attribute(root / entry / "name");
     if (const auto place = parse_package_name(name))
       add("package", *place, entry);
     else if (name.starts_with("psys"))
       add("psys", {}, entry);
     else if (name == "dram")
       add("dram",
-          parse_package_name(zone_name(root / entry.substr(0, entry.rfind(':'))))
+          parse_package_name(read_attribute(root / entry.substr(0, entry.rfind(':')) / "name"))
               .value_or(ZonePlace{0}),
           entry);
   }

@@ -3,7 +3,7 @@
 #include <ergon/bus/error.hpp>
 #include <ergon/sensors/energy/powercap.hpp>
 #include <ergon/sensors/energy/typical_power.hpp>
-#include <ergon/sensors/system/files.hpp>
+#include <ergon/sensors/system/attribute.hpp>
 #include <ergon/sensors/system/topology.hpp>
 
 #include <array>
@@ -37,10 +37,10 @@ CpuVendor x86_vendor(std::string_view id) {
 
 /// Arm CPUs have no hypervisor flag, so only the firmware's strings tell.
 bool firmware_says_guest(const Roots& roots) {
-  const auto vendor = read_file(roots.sysfs / "class/dmi/id/sys_vendor").value_or("");
-  const auto product = read_file(roots.sysfs / "class/dmi/id/product_name").value_or("");
-  const bool cloud = trim(vendor) == "Amazon EC2" || trim(product) == "Google Compute Engine";
-  return trim(vendor) == "QEMU" || product.find("Virtual") != std::string::npos ||
+  const auto vendor = read_attribute(roots.sysfs / "class/dmi/id/sys_vendor");
+  const auto product = read_attribute(roots.sysfs / "class/dmi/id/product_name");
+  const bool cloud = vendor == "Amazon EC2" || product == "Google Compute Engine";
+  return vendor == "QEMU" || product.find("Virtual") != std::string::npos ||
          (cloud && product.find("metal") == std::string::npos);
 }
 
