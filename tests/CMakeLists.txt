@@ -26,5 +26,6 @@ endfunction()
 
 ergon_suite(bus)
 ergon_suite(sensors ergon_sensors)
+add_subdirectory(sensors/gpu/mock)
 ergon_suite(formulas ergon_formulas)
 ergon_suite(reporters ergon_reporters ergon_sensors)

@@ -3,6 +3,7 @@
 #include <ergon/bus/text.hpp>
 
 #include <algorithm>
+#include <utility>
 
 namespace ergon {
 
@@ -89,6 +90,15 @@ std::string_view take_digits(std::string_view& rest) {
   return digits;
 }
 
+/// Takes signs such as % and those beyond ASCII too, so that "45 °C" does not pass for a bare 45.
+std::string_view take_unit(std::string_view& rest) {
+  std::size_t size = 0;
+  while (size < rest.size() && (starts_with_any(rest.substr(size), ascii_letters) ||
+                                rest[size] == '%' || rest[size] == '/' || (rest[size] & 0x80) != 0))
+    ++size;
+  return std::exchange(rest, rest.substr(size)).substr(0, size);
+}
+
 std::vector<Quantity> quantities_in(std::string_view rest) {
   std::vector<Quantity> quantities;
   for (auto label = rest; !rest.empty();) {
@@ -98,8 +108,8 @@ std::vector<Quantity> quantities_in(std::string_view rest) {
       label.remove_suffix(rest.size());
       Quantity quantity{label, take_digits(rest)};
       auto after = rest;
-      take_run(after, " \t,;\xc2\xa0\xe2\x80\xaf"); // With the bytes of the no-break spaces.
-      const auto word = take_run(after, ascii_letters);
+      take_run(after, " \t,;([\xc2\xa0\xe2\x80\xaf"); // With the bytes of the no-break spaces.
+      const auto word = take_unit(after);
       if (!word.empty() && !starts_with_any(after, "=:_")) {
         quantity.unit = word;
         rest = after;

@@ -1,0 +1,5 @@
+add_library(mock_nvml SHARED)
+ergon_sources(mock_nvml nvml.cpp)
+target_link_libraries(mock_nvml PRIVATE Threads::Threads)
+set_target_properties(mock_nvml PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+add_dependencies(test_sensors mock_nvml)
