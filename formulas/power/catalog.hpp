@@ -2,6 +2,7 @@
 
 #include <ergon/bus/formula.hpp>
 #include <ergon/bus/machine.hpp>
+#include <ergon/formulas/power/model.hpp>
 
 #include <functional>
 
@@ -9,7 +10,8 @@ namespace ergon {
 
 /// What the user asked of the power figures.
 struct PowerSettings {
-  std::string formula = "auto";
+  std::string formula = "auto"; ///< With a model, "auto" is the formula that it names.
+  std::optional<Model> model;
   std::optional<double> carbon_g_per_kwh;
   double pue = 1;
   bool frozen = false; ///< A learning model learns nothing more.

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <ergon/formulas/learning/sample.hpp>
+#include <ergon/formulas/learning/weights.hpp>
+
+namespace ergon {
+
+/// Fits Weights to samples by non-negative least squares, in constant time and memory. It keeps the
+/// samples' moments apart for each doubling of the load, and a sample displaces only those of its
+/// own band. So a week at full load does not erase what a minute of rest showed about idle power.
+class Regression {
+public:
+  /// `band_samples` is about how many samples a band remembers. What the samples leave open stays
+  /// near `start`, or near typical prices if there is none.
+  Regression(Signals uses, double band_samples, std::optional<Weights> start = {});
+
+  void add(const Sample& sample);
+
+  /// At least one sample must have been added.
+  [[nodiscard]] Weights fit();
+
+private:
+  struct Moments {
+    std::array<double, term_count * term_count> term_by_term{};
+    Terms term_by_watts{};
+
+    [[nodiscard]] double samples() const { return term_by_term[0]; }
+  };
+
+  /// What the weights are believed to be before any sample. A spread of 0 holds a weight at 0.
+  struct Prior {
+    Terms mean{};
+    Terms spread{};
+  };
+
+  [[nodiscard]] Prior prior(double quiet_watts) const;
+  [[nodiscard]] Terms solve(const Moments& moments, const Prior& prior);
+
+  static constexpr std::size_t band_count = 14;
+
+  Signals uses_;
+  double band_samples_;
+  std::optional<Weights> start_;
+  std::array<Moments, band_count> bands_;
+  double highest_watts_ = 0;
+  std::bitset<term_count> held_at_zero_; ///< In the previous solution, where the next one starts.
+};
+
+} // namespace ergon
