@@ -86,8 +86,8 @@ void follow_file(const std::string& path, std::optional<FileTail>& seen, PowerFe
   if (start == 0 && seen->offset > 0)
     lines.drop_first_line();
   lines.add(std::string_view{seen->text}.substr(start));
-  // After other readings, a line without its end is one that is still being written.
-  if (start == 0 && !lines.found_watts())
+  // In a file that grows, a line without its end is one that is still being written.
+  if (start == 0)
     lines.finish();
 }
 

@@ -24,12 +24,10 @@ void MeterLines::add(std::string_view bytes) {
 void MeterLines::finish() {
   const auto line = trim(line_);
   if (!std::exchange(dropping_, false) && !line.empty() && !line.starts_with('#')) {
-    if (const auto watts = parse_watts(line)) {
+    if (const auto watts = parse_watts(line))
       feed_.set_watts(*watts, meter_seconds());
-      found_watts_ = true;
-    } else {
+    else
       feed_.skip(line);
-    }
   }
   line_.clear();
 }

@@ -21,13 +21,10 @@ public:
   /// Adds all that comes from a descriptor until its end, a long silence or the stop signal.
   void pump(const Descriptor& input, const StopSignal& stop);
 
-  [[nodiscard]] bool found_watts() const { return found_watts_; }
-
 private:
   PowerFeed& feed_;
   std::string line_;
   bool dropping_ = false;
-  bool found_watts_ = false;
 };
 
 } // namespace ergon

@@ -72,7 +72,8 @@ void PowerFeed::skip(std::string_view line) {
   constexpr std::size_t longest_quote = 80;
   const std::lock_guard lock{mutex_};
   ++skipped_;
-  if (!std::exchange(quoted_, true))
+  // Until it is delivered, the quote moves on: a line of data says more than the header above it.
+  if (!std::exchange(quoted_, true) || !notice_.empty())
     notice_ = fmt::format("{} gave '{}', which is not one clear figure of watts such as 1234.5 W; "
                           "such lines are skipped",
                           name_, printable(line.substr(0, longest_quote)));

@@ -28,7 +28,7 @@ public:
   /// Says that there is rightly no reading for now, as from a battery that is charging.
   void rest();
 
-  /// Counts a line that held no watts, and quotes the first such to the user.
+  /// Counts a line that held no watts, and quotes one such to the user.
   void skip(std::string_view line);
 
   /// Tells the user why an attempt failed. The last sample still holds.

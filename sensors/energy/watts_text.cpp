@@ -27,7 +27,7 @@ std::string_view without_timestamp(std::string_view line) {
   constexpr std::size_t unix_time_digits = 10;
   while (true) {
     auto rest = line;
-    take_run(rest, "[\"");
+    take_run(rest, "[\",;");
     const auto stamp = take_run(rest, "0123456789-+/:.TZ");
     const auto several = [&](char c) { return std::ranges::count(stamp, c) >= 2; };
     const bool unix_time =

@@ -58,7 +58,7 @@ TEST_CASE_FIXTURE(MeterRig, "a meter's file may be rewritten or replaced") {
   CHECK(comes_to_watts("wall", 9));
   write("watts", "95,5 W\r\n");
   CHECK(comes_to_watts("wall", 95.5));
-  rename(write("new", "120\n"), file);
+  rename(write("new", "110\n120"), file);
   CHECK(comes_to_watts("wall", 120));
   CHECK(heard.times(Anomaly::meter_lines_skipped) == 0);
 }
