@@ -90,9 +90,8 @@ TEST_CASE_FIXTURE(ContainerHost, "the daemon is asked once, by the list call") {
                           socket};
   CHECK(describe(first_id).name == "db");
   CHECK(describe(first_id).name == "db");
-  CHECK(daemon.requests() ==
-        std::vector{"GET /containers/json?all=1&filters=%7B%22id%22%3A%5B%22" + first_id +
-                    "%22%5D%7D HTTP/1.1"});
+  CHECK(daemon.requests() == std::vector{"GET /containers/json?all=1&filters=%7B%22id%22%3A%5B%22" +
+                                         first_id + "%22%5D%7D HTTP/1.1"});
 }
 
 TEST_CASE_FIXTURE(ContainerHost, "a container that nothing knows has a short id, counted once") {
@@ -129,7 +128,8 @@ TEST_CASE_FIXTURE(ContainerHost, "two runtimes never share a name, but a replace
 TEST_CASE_FIXTURE(ContainerHost, "the running names come from files and the daemon") {
   docker(first_id, "web");
   docker(second_id, "stopped", "false");
-  const HttpServer daemon{R"([{"Id":"1","Names":["/web"]},{"Id":"3","Names":["/db"]}])", 200, socket};
+  const HttpServer daemon{R"([{"Id":"1","Names":["/web"]},{"Id":"3","Names":["/db"]}])", 200,
+                          socket};
   CHECK(names.running_names() == std::vector<std::string>{"db", "web"});
 }
 

@@ -24,13 +24,12 @@ bool script_power_pmu(const ScriptedMachine& machine) {
     skip("perf events on a second CPU are not permitted");
     return false;
   }
-  machine.attributes("bus/event_source/devices/power",
-                     {{"type", "1"},
-                      {"cpumask", "0-1"},
-                      {"events/energy-pkg", "event=0x00"},
-                      {"events/energy-pkg.scale", "4e-8"},
-                      {"events/energy-psys", "event=0x00"},
-                      {"events/energy-psys.scale", "1e-7"}});
+  machine.attributes("bus/event_source/devices/power", {{"type", "1"},
+                                                        {"cpumask", "0-1"},
+                                                        {"events/energy-pkg", "event=0x00"},
+                                                        {"events/energy-pkg.scale", "4e-8"},
+                                                        {"events/energy-psys", "event=0x00"},
+                                                        {"events/energy-psys.scale", "1e-7"}});
   return true;
 }
 

@@ -97,8 +97,9 @@ TEST_CASE_FIXTURE(GpuRig, "use comes from fdinfo, with a shared client counted o
     client(10, 3, "A", 1, gfx);
     client(11, 3, "A", 1, gfx);
     client(11, 4, "A", 1, gfx);
-    client(12, 3, "B", 1,
-           fmt::format("drm-cycles-rcs:\t{}\ndrm-total-cycles-rcs:\t{}", step * 25, 9 + step * 100));
+    client(
+        12, 3, "B", 1,
+        fmt::format("drm-cycles-rcs:\t{}\ndrm-total-cycles-rcs:\t{}", step * 25, 9 + step * 100));
     client(13, 3, "C", 2, gfx);
   };
   DrmClients clients{path() / "proc", {"A", "B"}};
