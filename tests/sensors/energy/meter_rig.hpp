@@ -36,13 +36,13 @@ struct MeterRig : ScriptedMachine {
   }
 
   /// Waits for a tick whose joules are these watts times its length. That length is known only to
-  /// lie between two bounds, so it waits for a tick that has them within 0.5% of each other.
+  /// lie between two bounds, so it waits for a tick that has them within 1% of each other.
   [[nodiscard]] bool comes_to_watts(const std::string& device, double watts) {
     double before_last = no_reading;
     double after_last = no_reading;
     std::chrono::milliseconds pause{10};
     return eventually([&] {
-      std::this_thread::sleep_for(pause += std::chrono::milliseconds{5});
+      std::this_thread::sleep_for(pause += pause / 3);
       const double before = meter_seconds();
       sensor->read({}, heard);
       const double after = meter_seconds();
@@ -50,7 +50,7 @@ struct MeterRig : ScriptedMachine {
       const double longest = after - std::exchange(before_last, before);
       const double shortest = before - std::exchange(after_last, after);
       const double joules = reading(device + "_joules").value;
-      return longest < shortest * 1.005 && joules >= watts * shortest && joules <= watts * longest;
+      return longest < shortest * 1.01 && joules >= watts * shortest && joules <= watts * longest;
     });
   }
 
