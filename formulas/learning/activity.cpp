@@ -40,6 +40,15 @@ bool is_cpu_frequency(double hz) {
   return hz >= slowest_hz && hz <= fastest_hz;
 }
 
+/// HWPC recordings count reference cycles, at 100 MHz or at a nominal frequency that they omit.
+double hz_by_reference(const Frame& frame, double cycles, std::size_t row) {
+  constexpr double bus_hz = 1e8;
+  constexpr double highest_turbo_ratio = 5;
+  const auto reference = find_counter(frame, "CPU_CLK_UNHALTED:REF_P");
+  const double ratio = reference.empty() ? NAN : cycles / reference[row].value;
+  return ratio * (ratio > highest_turbo_ratio ? bus_hz : reference_hz);
+}
+
 } // namespace
 
 Load Load::seen_as(Signals wanted) const {
@@ -83,6 +92,7 @@ void Activity::read(const Frame& frame) {
 
   const auto whole = count(cycles_event, machine_row).known() ? machine_row : targets_row;
   for (const double hz : {frame.at(machine_row, Section::reading, "frequency_hz").value,
+                          hz_by_reference(frame, count(cycles_event, whole).value, whole),
                           count(cycles_event, whole).value / count(time_event, whole).value})
     if (is_cpu_frequency(hz)) {
       speed_ = hz / reference_hz;

@@ -84,12 +84,14 @@ bool Learner::adopt_signals(Signals known) {
   return true;
 }
 
-/// A reading far from any that the model could give is believed only when the next is as well.
+/// A reading far from any that the model could give is believed only when another follows soon.
 bool Learner::is_glitch(const Sample& sample) {
   constexpr double far = 3;
+  constexpr int soon_samples = 30;
   const bool surprising = weights_ && (sample.watts > far * weights_->max_watts ||
                                        sample.watts < weights_->idle_watts() / far);
-  const bool confirmed = std::exchange(surprised_, surprising);
+  const bool confirmed = watchful_samples_ > 0;
+  watchful_samples_ = surprising ? soon_samples : std::max(watchful_samples_ - 1, 0);
   return surprising && !confirmed;
 }
 

@@ -42,7 +42,7 @@ private:
   std::optional<Neighbours> neighbours_;
   Guesses recent_errors_{};
   int incomplete_samples_ = 0;
-  bool surprised_ = false;
+  int watchful_samples_ = 0; ///< For how many more samples a surprise is believed.
 };
 
 } // namespace ergon

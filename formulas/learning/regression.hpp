@@ -23,8 +23,12 @@ private:
   struct Moments {
     std::array<double, term_count * term_count> term_by_term{};
     Terms term_by_watts{};
+    double squared_watts = 0;
 
     [[nodiscard]] double samples() const { return term_by_term[0]; }
+    [[nodiscard]] double mean_watts() const { return term_by_watts[0] / samples(); }
+    [[nodiscard]] double squared_errors(const Terms& weights) const;
+    void add(const Moments& more, double weight);
   };
 
   /// What the weights are believed to be before any sample. A spread of 0 holds a weight at 0.
@@ -33,8 +37,17 @@ private:
     Terms spread{};
   };
 
+  /// The weights that were 0 in the previous solution of a system, where the next one starts.
+  using Held = std::bitset<term_count>;
+
+  [[nodiscard]] Moments all_bands() const;
   [[nodiscard]] Prior prior(double quiet_watts) const;
-  [[nodiscard]] Terms solve(const Moments& moments, const Prior& prior);
+  [[nodiscard]] double noise_watts(const Moments& moments) const;
+  [[nodiscard]] static Terms solve(const Moments& moments, const Prior& prior, double noise,
+                                   Held& held);
+  [[nodiscard]] static Terms solve_with_idle_bounds(Moments moments, Prior prior,
+                                                    double quiet_watts, double noise,
+                                                    std::array<Held, 2>& held);
 
   static constexpr std::size_t band_count = 14;
 
@@ -43,7 +56,9 @@ private:
   std::optional<Weights> start_;
   std::array<Moments, band_count> bands_;
   double highest_watts_ = 0;
-  std::bitset<term_count> held_at_zero_; ///< In the previous solution, where the next one starts.
+  Terms previous_{};
+  std::array<Held, 2> held_with_wake_;
+  std::array<Held, 2> held_without_wake_;
 };
 
 } // namespace ergon

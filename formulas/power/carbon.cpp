@@ -34,7 +34,7 @@ void CarbonFormula::apply(Frame& frame, Diagnostics& diagnostics) {
   while (chosen + 1 < covers_.size() &&
          !frame.at(machine_row, Section::field, covers_[chosen].fields.front()).known())
     ++chosen;
-  if (std::exchange(announced_, chosen) != chosen)
+  if (std::exchange(announced_, chosen) != chosen && chosen > 0)
     diagnostics.notice("in ticks for which a wider meter has no figure, " + covers_[chosen].notice);
 
   const auto kwh = frame.put(kwh_column_);

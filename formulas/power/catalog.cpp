@@ -50,6 +50,7 @@ private:
     return learns() && model_.learned.contains(std::string{device});
   }
   [[nodiscard]] bool learns() const { return asked_ == "auto" || asked_ == "learned"; }
+  [[nodiscard]] bool shares() const { return name() == "learned" || name() == "share"; }
   [[nodiscard]] bool budget_known() const {
     return inputs_.machine_known || inputs_.machine.budget.rated;
   }
@@ -106,12 +107,11 @@ void PowerPlan::check_settings() const {
 
 /// The devices that a MeteredFormula serves, the main one first.
 std::vector<std::string> PowerPlan::shared_devices() const {
-  const bool shares_package = name() == "learned" || name() == "share";
   std::vector<std::string> devices;
   for (const auto device : learnable_devices)
-    if ((metered(device) || modelled(device)) && (device != package_device || shares_package))
+    if ((metered(device) || modelled(device)) && (device != package_device || shares()))
       devices.emplace_back(device);
-  if (shares_package && devices.empty())
+  if (shares() && devices.empty())
     lack(fmt::format("a meter, and there is none: give --meter package=SOURCE{}, or see "
                      "`ergon doctor` for RAPL",
                      learns() ? " or a --model from `ergon calibrate`" : ""));
@@ -138,7 +138,8 @@ std::unique_ptr<Formula> PowerPlan::estimate() const {
     formula->add(std::make_unique<CpuTimeFormula>(NAN, std::nullopt));
     return formula;
   }
-  auto idle = model_.range.idle_watts;
+  const bool idle_is_another_meters = shares() && shared_devices().front() != package_device;
+  auto idle = idle_is_another_meters ? std::nullopt : model_.range.idle_watts;
   if (!idle && !model_.tdp_watts)
     idle = inputs_.machine.budget.idle_watts;
   if (idle > rated->watts)
@@ -209,7 +210,7 @@ void PowerPlan::add_shared(FormulaSequence& all, const std::string& device, bool
   shared.learner.corrected = main && name() == "learned";
   if (package && inputs_.machine.budget.rated && !modelled(device))
     shared.learner.rated_watts = inputs_.machine.budget.max_watts;
-  if (main && name() == "share")
+  if (main && shares())
     shared.idle_watts = model_.range.idle_watts;
   all.add(std::make_unique<MeteredFormula>(shared, package ? estimate() : nullptr));
 

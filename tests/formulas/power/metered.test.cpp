@@ -69,6 +69,31 @@ TEST_CASE("share gives out the reading above idle by CPU time") {
   rig(Ticked{}.count("cycles", {3, 1}).reading("package_joules", 24)).check({24, 4, 0, 20, 3, 1});
 }
 
+TEST_CASE("with only a wall meter, share takes the file's idle power as the wall's") {
+  Rig rig{{.model = Model{.formula = "share", .range = {90}}}, small_machine({"wall"})};
+  const auto frame = rig(Ticked{}.cpu({2, 1}).reading("wall_joules", 120));
+  frame.check({120, 30, 0, 90, 20, 10}, "wall_joules");
+  frame.check({40, 30, 0, 10, 20, 10});
+}
+
+TEST_CASE("a reading that dips below the learned idle power still charges the work") {
+  Rig rig{{}, small_machine({"package"})};
+  train(rig);
+  // The model expects 8 W of 38 W, and the work keeps half of that fraction.
+  CHECK(rig(plain_tick({1}).reading("package_joules", 28)).figure(row_a).value ==
+        doctest::Approx(28.0 * 8 / 38 / 2).epsilon(0.05));
+}
+
+TEST_CASE("a cost that the first work wakes is not taken for idle power") {
+  Rig rig{{}, small_machine({"package"})};
+  const auto tick = [](double busy) {
+    return Ticked{}.cpu({busy}).reading("package_joules", 30 + 20 * std::sqrt(busy) + 2 * busy);
+  };
+  for (int i = 0; i < 400; ++i)
+    rig(tick(std::pow(2, i % 8 - 3)));
+  CHECK(rig(tick(4)).figure(idle_row).value == about(30));
+}
+
 TEST_CASE("share finds the idle power when no file gives it") {
   Rig rig{{.formula = "share"}, small_machine({"package"})};
   train(rig);
@@ -186,13 +211,23 @@ TEST_CASE("a learned prediction is bounded by what the machine has drawn") {
 
 TEST_CASE("one wild reading is reported as read, and not learnt") {
   Rig rig{{}, small_machine({"package"})};
-  train(rig);
   for (const double wild : {10000.0, 0.0, 0.5}) {
+    train(rig);
     CHECK(rig(plain_tick({1}).reading("package_joules", wild)).figure(machine_row).value == wild);
     const auto frame = rig(plain_tick({1}));
     CHECK(model_watts(frame) == about(38));
     CHECK(frame.figure(idle_row).value == about(30));
   }
+}
+
+TEST_CASE("short bursts far above a quiet machine's power are learnt") {
+  Rig rig{{}, small_machine({"package"})};
+  const auto tick = [](double busy) {
+    return Ticked{}.cpu({busy}).reading("package_joules", 2 + 10 * busy);
+  };
+  for (int i = 1; i <= 200; ++i)
+    rig(tick(i % 10 == 0 ? 4 : 0.01));
+  CHECK(model_watts(rig(tick(4))) == about(42));
 }
 
 TEST_CASE("ticks of any length, as when they merge, teach the same model") {
