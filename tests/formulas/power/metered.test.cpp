@@ -132,7 +132,7 @@ TEST_CASE("with a meter, targets + other + idle equals the machine, and no part 
         for (const auto row : {targets_row, other_row, idle_row, row_a})
           RC_ASSERT(of(row) >= 0);
         RC_ASSERT(of(row_a) <= of(targets_row));
-        RC_ASSERT(!(of(row_b) < 0 || of(row_b) > of(targets_row)));
+        RC_ASSERT_FALSE(of(row_b) < 0 || of(row_b) > of(targets_row));
       }
     }
   });
