@@ -136,6 +136,7 @@ public:
   void finish(const Summary& summary) override {
     if (!settings_.ticks)
       write(summary.totals);
+    output_->flush();
   }
 
 private:

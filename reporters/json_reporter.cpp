@@ -57,9 +57,11 @@ private:
     names_.resize(frame.rows().size());
     for (const auto position : layout().rows()) {
       const auto& row = frame.rows()[position];
-      names_[position] = fmt::format(",\"kind\":\"{}\",\"target\":{}{}{}", to_string(row.kind),
-                                     json_string(row.name),
-                                     row.labels.empty() ? "" : ",\"labels\":", json_labels(row));
+      auto& name = names_[position];
+      name.assign(R"(,"kind":")").append(to_string(row.kind));
+      name.append(R"(","target":)").append(json_string(row.name));
+      if (!row.labels.empty())
+        name.append(R"(,"labels":)").append(json_labels(row));
     }
   }
 

@@ -3,13 +3,20 @@
 #include <ergon/bus/spelling.hpp>
 #include <ergon/bus/text.hpp>
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace ergon {
 
 std::string json_string(std::string_view text) {
-  std::string result = "\"";
-  while (!text.empty()) {
+  const auto plain = [](char letter) {
+    return letter >= ' ' && letter <= '~' && letter != '"' && letter != '\\' && letter != '<';
+  };
+  std::string result;
+  result.reserve(text.size() + 2);
+  const auto* unusual = std::ranges::find_if_not(text, plain);
+  result.append(1, '"').append(text.begin(), unusual);
+  for (text = {unusual, text.end()}; !text.empty();) {
     const auto length = utf8_length(text);
     const auto lead = static_cast<unsigned char>(text[0]);
     if (length == 0)
@@ -24,7 +31,8 @@ std::string json_string(std::string_view text) {
       result += text.substr(0, length);
     text.remove_prefix(std::max<std::size_t>(length, 1));
   }
-  return result + '"';
+  result += '"';
+  return result;
 }
 
 std::string json_labels(const Row& row) {

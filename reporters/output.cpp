@@ -40,7 +40,31 @@ Output::Output(int number, std::string name, Descriptor owned)
     : number_{number}, name_{std::move(name)}, owned_{std::move(owned)},
       terminal_{::isatty(number) == 1} {}
 
+Output::~Output() {
+  try {
+    flush();
+  } catch (const FatalError&) { // NOLINT(bugprone-empty-catch)
+    // Text is left only where another failure came before the summary, and that one is reported.
+  }
+}
+
 void Output::write(std::string_view text) {
+  constexpr std::size_t batch_size = 64 << 10;
+  if (!batching_)
+    return write_now(text);
+  held_ += text;
+  if (held_.size() >= batch_size)
+    flush();
+}
+
+void Output::flush() {
+  auto text = std::exchange(held_, {});
+  write_now(text);
+  text.clear();
+  held_ = std::move(text);
+}
+
+void Output::write_now(std::string_view text) {
   while (!text.empty()) {
     const auto written = ::write(number_, text.data(), text.size());
     const int cause = errno;

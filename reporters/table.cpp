@@ -144,10 +144,10 @@ Mark Table::add_row(TextBuffer& text, const Layout& layout, std::size_t row, std
   auto marks = add_cells(cells, layout, row, lines_.front());
   add_line(text, cells.append(note));
   for (const auto& line : std::span{lines_}.subspan(1)) {
-    const auto known = [&](const Field* field) {
-      return field != nullptr && layout.figure(*field, row).known();
+    const auto active = [&](const Field* field) {
+      return field != nullptr && std::abs(layout.figure(*field, row).value) > 0;
     };
-    if (std::ranges::none_of(line.fields, known))
+    if (std::ranges::none_of(line.fields, active))
       continue;
     cells = fmt::format("{:<{}}", std::string(indent, ' ') + line.part, display_width(lead));
     marks |= add_cells(cells, layout, row, line);

@@ -17,7 +17,8 @@ namespace ergon {
 /// Returns one line for each of the marks, saying what its sign means.
 [[nodiscard]] std::string legend_of(Mark marks);
 
-/// Sets the figures of a Layout in aligned columns, with a line for each row and each core.
+/// Sets the figures of a Layout in aligned columns, with a line for each row, and one for each core
+/// on which it did anything.
 class Table {
 public:
   /// A table of ticks shows power but not energy, to stay narrow.

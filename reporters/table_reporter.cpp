@@ -77,7 +77,7 @@ private:
 
   void add_tick(TextBuffer& text, const Frame& frame) {
     constexpr std::int64_t nearly_a_second_ns = 900'000'000;
-    constexpr std::size_t always_shown_width = 20;
+    constexpr std::size_t always_shown_width = 16;
     if (!started_)
       milliseconds_ = frame.tick.interval_ns < nearly_a_second_ns;
     const auto time = time_of_day(frame.tick.time_ns, milliseconds_) + "  ";

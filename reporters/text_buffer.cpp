@@ -1,5 +1,6 @@
 #include <ergon/reporters/text_buffer.hpp>
 
+#include <charconv>
 #include <cmath>
 
 namespace ergon {
@@ -35,7 +36,7 @@ void TextBuffer::add_nine_decimals(double number) {
     return;
   // The added billion keeps the leading zeros, and its 1 holds the place of the point.
   char* point = room(longest_number);
-  char* end = std::to_chars(point, point + longest_number, fraction + std::uint32_t{billion}).ptr;
+  char* end = fmt::format_to(point, FMT_COMPILE("{}"), fraction + std::uint32_t{billion});
   *point = '.';
   while (end[-1] == '0')
     --end;

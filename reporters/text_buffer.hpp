@@ -1,8 +1,8 @@
 #pragma once
 
-#include <charconv>
 #include <cstdint>
 #include <cstring>
+#include <fmt/compile.h>
 #include <string_view>
 #include <vector>
 
@@ -22,8 +22,7 @@ public:
   }
 
   void add_integer(std::int64_t number) {
-    char* first = room(longest_number);
-    end_at(std::to_chars(first, first + longest_number, number).ptr);
+    end_at(fmt::format_to(room(longest_number), FMT_COMPILE("{}"), number));
   }
 
   /// These three take finite numbers. The first adds the shortest text that reads back the same.

@@ -19,7 +19,10 @@ public:
       write(frame, nullptr);
   }
 
-  void finish(const Summary& summary) final { write(summary.totals, &summary); }
+  void finish(const Summary& summary) final {
+    write(summary.totals, &summary);
+    output_->flush();
+  }
 
 protected:
   /// Called before `add_frame` when the layout has new fields, and when it has new rows.

@@ -181,9 +181,9 @@ private:
   }
 
   [[nodiscard]] double amount(std::string_view cell, std::string_view name) const {
-    if (cell.empty())
-      return Figure{}.value;
     auto number = parse_number<double>(cell);
+    if ((!number || std::isnan(*number)) && means_unknown(cell))
+      return Figure{}.value;
     // Spreadsheets separate cells by semicolons where the comma is the decimal mark.
     if (!number && cutter_.separator() == ';') {
       std::string text{cell};
@@ -210,7 +210,7 @@ private:
       const auto& name = figure.column.name;
       const auto cell = row[figure.position];
       const auto number = amount(cell, name);
-      if (number != std::floor(number) && !cell.empty())
+      if (number > std::floor(number))
         throw BadRecord{fmt::format("{} is {}, but a count is whole; write it without separators",
                                     excerpt(name), excerpt(cell))};
       intake_.add_event(record, sample, name, number);
@@ -223,8 +223,8 @@ private:
     const auto cell = [&](Key key) { return header_->cell(row, key); };
     if (lower_case(cell(Key::type)) == "summary")
       return;
-    identify_row(record, parse_number<std::int64_t>(cell(Key::time_ns)),
-                 parse_number<std::int64_t>(cell(Key::interval_ns)), cell(Key::kind));
+    identify_row(record, whole_number(cell(Key::time_ns)), whole_number(cell(Key::interval_ns)),
+                 cell(Key::kind));
     record.target = cell(Key::target);
     if (record.target.starts_with('\'') && needs_csv_guard(record.target))
       record.target.remove_prefix(1);
@@ -250,10 +250,13 @@ private:
 } // namespace
 
 std::unique_ptr<RecordParser> make_csv_parser(std::string_view line, Intake& intake) {
-  for (const char separator : {',', ';', '\t', '|'})
-    if (CsvCutter cutter{separator};
-        cutter.cut(line, true) && is_header(cutter.cells()) && !line.starts_with('#'))
+  for (const char separator : {',', ';', '\t', '|'}) {
+    CsvCutter cutter{separator};
+    // Where a quoted heading goes on past this line, the cells before it are enough to tell.
+    std::ignore = cutter.cut(line, true);
+    if (is_header(cutter.cells()) && !line.starts_with('#'))
       return std::make_unique<CsvParser>(separator, intake);
+  }
   return nullptr;
 }
 

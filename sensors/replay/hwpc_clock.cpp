@@ -15,19 +15,14 @@ bool is_machine_wide(const Entry& entry, Role role) {
 
 /// Returns the enabled time of a group that runs all the time, or NaN if the tick has none.
 double machine_enabled_ns(const PendingTick& tick, HwpcEvents& events) {
-  double enabled_ns = Figure{}.value;
-  auto best = Role::core;
+  std::pair best{Role::core, 0.0};
   for (const auto& entry : tick.entries) {
     if (entry.subject->row.kind != Kind::machine || !(entry.sample.enabled_ns > 0))
       continue;
     const auto role = events.slot_of(tick, entry).role;
-    if (role > best || std::isnan(enabled_ns))
-      enabled_ns = entry.sample.enabled_ns;
-    best = std::max(best, role);
-    if (best == Role::rapl)
-      break;
+    best = std::max(best, {role, entry.sample.enabled_ns});
   }
-  return enabled_ns;
+  return best.second > 0 ? best.second : Figure{}.value;
 }
 
 /// How often a group's enabled time grew from one report to the next, and how often it did not.
@@ -127,7 +122,8 @@ double HwpcClock::interval_of(const TickWindow& window, double enabled_ns, doubl
   // The counts of a sensor that was held up cover the whole wait, as its TSC shows. Otherwise the
   // reports in between are lost, and their counts with them.
   if (!first && elapsed > gap_periods * period && !(tsc > gap_periods * tsc_)) {
-    diagnostics.count(Anomaly::input_gaps, 1);
+    if (step > gap_periods * period)
+      diagnostics.count(Anomaly::input_gaps, 1);
     follows_ = false;
   }
   if (follows_ && !stated)

@@ -55,6 +55,7 @@ public:
       frame.add(column);
 
     series_ = frame.series();
+    row_count_ = frame.rows().size();
     seen_ = {};
     for (const auto& entry : tick.entries)
       add_entry(tick, entry, diagnostics);
@@ -148,12 +149,19 @@ private:
       add_part(series_[places.parts[index]].figures[row], figure);
   }
 
+  void make_room(std::vector<Timer>& timers, std::size_t slot) const {
+    if (slot < timers.size())
+      return;
+    check_frame_size(row_count_, slot + 1);
+    timers.resize(slot + 1);
+  }
+
   void add_entry(const PendingTick& tick, const Entry& entry, Diagnostics& diagnostics) {
     const auto slot = events_.slot_of(tick, entry);
     const auto row = entry.subject->position;
     // Only the machine has the other groups, whichever report they are in.
     auto& timers = slot.role == Role::core ? entry.subject->timers : machine_timers_;
-    timers.resize(std::max(timers.size(), slot.number + 1));
+    make_room(timers, slot.number);
     if (timers[slot.number].time_ns == tick.time_ns)
       return count_repeat(diagnostics);
     const auto usage = clock_.use(entry.sample, timers[slot.number]);
@@ -193,7 +201,7 @@ private:
     (row == machine_row ? seen_.machine_core : seen_.targets) |= only_times;
     const auto slot = events_.cpu_slot_of(entry);
     auto& timers = entry.subject->timers;
-    timers.resize(std::max(timers.size(), slot + 1));
+    make_room(timers, slot);
     if (std::exchange(timers[slot].time_ns, clock_.time_ns()) != clock_.time_ns())
       add_figure(seconds_, entry.sample.cpu, row, seconds);
   }
@@ -253,6 +261,7 @@ private:
   std::vector<std::size_t> summed_; ///< The series that targets have a part in.
 
   std::span<Series> series_; ///< Of the frame being filled.
+  std::size_t row_count_ = 0;
   Seen seen_;
   bool had_machine_core_ = false;
 };

@@ -16,7 +16,7 @@ bool opens_reports(std::string_view text) {
 
 std::optional<std::string_view> JsonCutter::next(ByteStream& stream) {
   while (true) {
-    if (between_objects())
+    if (scanned_ == 0)
       skip_between(stream);
     const auto text = stream.rest();
     if (text.empty())

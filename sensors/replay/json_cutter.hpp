@@ -14,9 +14,6 @@ public:
   /// Consumes and returns the next object, or else text that should have been one.
   [[nodiscard]] std::optional<std::string_view> next(ByteStream& stream);
 
-  /// Whether it has looked at nothing that is still in the stream.
-  [[nodiscard]] bool between_objects() const { return scanned_ == 0; }
-
 private:
   void skip_between(ByteStream& stream);
   [[nodiscard]] std::optional<std::size_t> scan(std::string_view text);

@@ -2,6 +2,7 @@
 #include <ergon/sensors/replay/json_cutter.hpp>
 #include <ergon/sensors/replay/own_fields.hpp>
 #include <ergon/sensors/replay/record_parser.hpp>
+#include <ergon/sensors/replay/report_shape.hpp>
 #include <ergon/sensors/replay/timestamp.hpp>
 
 #include <fmt/format.h>
@@ -47,7 +48,8 @@ double json_unusual_amount(dom::element element, std::string_view name) {
   if (element.is_null())
     return Figure{}.value;
   if (const auto text = json_as<std::string_view>(element))
-    return checked_amount(parse_number<double>(*text), name, *text);
+    return means_unknown(*text) ? Figure{}.value
+                                : checked_amount(parse_number<double>(*text), name, *text);
   return checked_amount(json_as<double>(element), name, simdjson::minify(element));
 }
 
@@ -110,7 +112,10 @@ struct Members {
 };
 
 std::optional<std::int64_t> json_integer(std::optional<dom::element> element) {
-  return element ? json_as<std::int64_t>(*element) : std::nullopt;
+  if (!element)
+    return std::nullopt;
+  const auto text = json_as<std::string_view>(*element);
+  return text ? whole_number(*text) : json_as<std::int64_t>(*element);
 }
 
 class JsonParser : public RecordParser {
@@ -118,7 +123,13 @@ public:
   explicit JsonParser(Intake& intake) : intake_{intake} {}
 
   bool next(ByteStream& stream, Record& record) override {
+    const auto text = stream.rest();
+    if (const auto size = in_lines_ ? shapes_.read(text, record) : 0) {
+      stream.consume_line(size);
+      return true;
+    }
     auto object = whole_line(stream);
+    const bool is_line = object.has_value();
     if (!object)
       object = cut_object(stream);
     if (!object)
@@ -130,13 +141,15 @@ public:
       read_row(*object, members, record);
     else
       throw BadRecord{"the object is neither an HWPC report nor a row of Ergon's"};
+    if (is_line && record.origin == Origin::hwpc)
+      shapes_.learn(text.substr(0, text.size() - stream.rest().size()), record);
     return true;
   }
 
 private:
   /// While each line is one object, a search for the line's end does the cutter's work.
   std::optional<dom::object> whole_line(ByteStream& stream) {
-    if (!in_lines_ || !cutter_.between_objects())
+    if (!in_lines_)
       return std::nullopt;
     const auto text = stream.rest();
     const auto end = text.find('\n');
@@ -237,7 +250,8 @@ private:
   Intake& intake_;
   dom::parser parser_;
   JsonCutter cutter_;
-  bool in_lines_ = false;
+  ReportShapes shapes_;
+  bool in_lines_ = false; ///< The latest object was a line, and the cutter is not within another.
 };
 
 } // namespace

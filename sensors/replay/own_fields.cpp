@@ -35,7 +35,7 @@ std::optional<Column> sensed_column(std::string_view path) {
 void identify_row(Record& record, std::optional<std::int64_t> time_ns,
                   std::optional<std::int64_t> interval_ns, std::string_view kind) {
   if (!time_ns || *time_ns < 0)
-    throw BadRecord{"'time_ns' is not a whole number of nanoseconds"};
+    throw BadRecord{"'time_ns' is not nanoseconds in plain digits, without point or exponent"};
   if (!interval_ns || *interval_ns <= 0)
     throw BadRecord{"'interval_ns' is not a whole number above 0"};
   auto known_kind = parse_kind(kind);

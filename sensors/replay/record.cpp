@@ -2,6 +2,7 @@
 
 #include <ergon/bus/text.hpp>
 
+#include <algorithm>
 #include <fmt/format.h>
 
 namespace ergon::replay {
@@ -10,6 +11,23 @@ std::string excerpt(std::string_view text) {
   constexpr std::size_t longest = 64;
   return fmt::format("'{}{}'", printable(text.substr(0, longest)),
                      text.size() > longest ? "..." : "");
+}
+
+std::optional<std::int64_t> whole_number(std::string_view text) {
+  if (const auto number = parse_number<std::int64_t>(
+          text.substr(0, text.ends_with(".0") ? text.size() - 2 : text.size())))
+    return number;
+  // A larger number in exponent form may have lost digits.
+  const auto number = parse_number<double>(text);
+  if (number && std::abs(*number) < 1e12 && *number == std::floor(*number) &&
+      text.find_first_of("eE") != text.npos)
+    return static_cast<std::int64_t>(*number);
+  return std::nullopt;
+}
+
+bool means_unknown(std::string_view text) {
+  constexpr std::array<std::string_view, 5> words{"", "na", "n/a", "nan", "null"};
+  return text.size() <= 4 && std::ranges::count(words, lower_case(text)) != 0;
 }
 
 double checked_amount(std::optional<double> number, std::string_view name, std::string_view text) {
@@ -24,12 +42,11 @@ double checked_amount(std::optional<double> number, std::string_view name, std::
 
 int checked_position(std::string_view text, std::string_view name) {
   constexpr int largest = 16383;
-  const auto number =
-      parse_number<int>(text.ends_with(".0") ? text.substr(0, text.size() - 2) : text);
+  const auto number = whole_number(text);
   if (!number || *number < 0 || *number > largest)
     throw BadRecord{
         fmt::format("the {} {} is not a number from 0 to {}", name, excerpt(text), largest)};
-  return *number;
+  return static_cast<int>(*number);
 }
 
 void Record::clear() {

@@ -5,6 +5,7 @@
 #include <ergon/bus/frame.hpp>
 
 #include <map>
+#include <optional>
 #include <set>
 
 namespace ergon::replay {
@@ -17,6 +18,12 @@ public:
 
 /// Returns a short, printable, quoted piece of an input, for a message.
 [[nodiscard]] std::string excerpt(std::string_view text);
+
+/// Reads an integer, also as a program that holds it as a double writes it.
+[[nodiscard]] std::optional<std::int64_t> whole_number(std::string_view text);
+
+/// Whether a text is empty, or a word that data tools write for a missing number.
+[[nodiscard]] bool means_unknown(std::string_view text);
 
 /// Returns a count or an amount. Throws BadRecord, naming it, if it is none or cannot be one.
 [[nodiscard]] double checked_amount(std::optional<double> number, std::string_view name,

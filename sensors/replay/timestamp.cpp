@@ -82,7 +82,7 @@ private:
 std::int64_t time_of_iso(std::string_view text) {
   using namespace std::chrono;
   TimeScanner scanner{text};
-  const year whole_years{scanner.number(4, 1971, 2200, "-/")};
+  const year whole_years{scanner.number(4, 1970, 2200, "-/")};
   const auto first_day = whole_years / scanner.number(2, 1, 12, "-/");
   const auto date = first_day / scanner.number(2, 1, 31, "Tt ");
   scanner.require(date.ok());
@@ -98,10 +98,15 @@ std::int64_t time_of_iso(std::string_view text) {
 
 std::int64_t time_of_number(std::int64_t number) {
   // From 2001 to 2096.
-  for (const std::int64_t unit_ns : {1'000'000, 1'000'000'000, 1'000, 1})
-    if (const auto per_second = ns_per_second / unit_ns;
-        number >= ns_per_second * per_second && number < 4 * ns_per_second * per_second)
-      return number * unit_ns;
+  const auto recent = [&](std::int64_t per_second) {
+    return number >= 1'000'000'000 * per_second && number < 4'000'000'000 * per_second;
+  };
+  if (recent(1))
+    return number * ns_per_second;
+  if (recent(1'000'000))
+    return number * 1000;
+  if (recent(ns_per_second))
+    return number;
   if (number < 0 || number >= 4000 * ns_per_second)
     reject_time(std::to_string(number));
   return number * 1'000'000;
