@@ -21,6 +21,11 @@ inline constexpr Signals all_signals{~0ULL};
 inline constexpr Signals event_signals{(1ULL << frequency_signal) - 1};
 inline constexpr Signals counter_signals{(1ULL << frequency_signal) - 2};
 
+/// Whether a set says how busy the CPUs are, which every model needs.
+[[nodiscard]] inline bool tells_activity(Signals signals) {
+  return signals[time_event] || signals[cycles_event];
+}
+
 /// The frequency whose speed is 1. Model files depend on it.
 inline constexpr double reference_hz = 2.5e9;
 

@@ -67,7 +67,7 @@ double Learner::blend(const Guesses& guesses) const {
 bool Learner::adopt_signals(Signals known) {
   constexpr int patience_samples = 10;
   known &= settings_.allowed;
-  if (!known[time_event] && !known[cycles_event])
+  if (!tells_activity(known))
     return false;
   const bool complete = Load{.known = known}.covers(uses_);
   incomplete_samples_ = complete ? 0 : incomplete_samples_ + 1;

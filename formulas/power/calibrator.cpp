@@ -36,7 +36,7 @@ bool varies_by(double fraction, std::span<const Sample> samples, Measure measure
 
 /// Says why no model can be fitted, or nothing if one can.
 std::string obstacle(std::span<const Sample> samples, Signals uses, bool must_vary) {
-  if (!uses[time_event] && !uses[cycles_event])
+  if (!tells_activity(uses))
     return "the readings come without the machine's CPU time or cycles; record them with --all";
   if (samples.size() < fewest_samples)
     return fmt::format("there are {} usable samples, and a fit needs {}; record for longer",

@@ -31,9 +31,19 @@ PerEvent MeteredFormula::prices(const Load& load) const {
 }
 
 double MeteredFormula::idle_joules(const Load& load, double total_joules, double seconds) const {
-  const auto& weights = learner_.weights();
-  if (settings_.idle_watts || !weights)
-    return settings_.idle_watts.value_or(0) * seconds;
+  if (settings_.idle_watts)
+    return *settings_.idle_watts * seconds;
+  if (total_joules == 0)
+    return 0;
+  auto weights = learner_.weights();
+  if (!weights) {
+    if (!tells_activity(load.known))
+      return NAN;
+    // A command can end before there is one whole sample, and must not be charged for idle power.
+    Regression from_this_tick{load.known, 1};
+    from_this_tick.add({load, total_joules / seconds});
+    weights = from_this_tick.fit();
+  }
   const double baseline = weights->idle_watts() * seconds;
   const double expected_watts = weights->watts(load);
   if (expected_watts <= 0)

@@ -183,7 +183,7 @@ Weights read_weights(const Entry& entry) {
     read_prices(*scaled, first_scaled_term, weights);
     weights.uses.set(frequency_signal);
   }
-  if (!weights.uses[time_event] && !weights.uses[cycles_event])
+  if (!tells_activity(weights.uses))
     entry.at("joules_per_event").reject("an object with cpu_seconds or cycles, if only as 0");
   return weights;
 }

@@ -94,6 +94,20 @@ TEST_CASE("a cost that the first work wakes is not taken for idle power") {
   CHECK(rig(tick(4)).figure(idle_row).value == about(30));
 }
 
+TEST_CASE("a first tick of 10 ms is split as one of a second would be") {
+  const auto idle_watts = [](double seconds) {
+    Rig rig{{}, small_machine({"package"})};
+    return rig(plain_tick({1}, seconds)).figure(idle_row).value / seconds;
+  };
+  CHECK(idle_watts(0.01) == doctest::Approx(idle_watts(1)));
+  CHECK(idle_watts(0.01) > 20);
+}
+
+TEST_CASE("readings without any activity leave idle power unknown") {
+  Rig{{}, small_machine({"package"})}(Ticked{}.reading("package_joules", 40))
+      .check({40, NAN, NAN, NAN, NAN, NAN});
+}
+
 TEST_CASE("share finds the idle power when no file gives it") {
   Rig rig{{.formula = "share"}, small_machine({"package"})};
   train(rig);
