@@ -19,7 +19,7 @@ auto place_of(const Field& field) {
   int rank = column.name == columns::cpu_seconds ? 0 : 2;
   if (column.section != Section::field)
     rank = column.section == Section::counter ? 1 : 3;
-  return std::tuple{column.core, column.core < 0 ? column.package : -1, rank};
+  return std::tuple{column.core, column.core < 0 ? column.package : -1, rank, field.serial};
 }
 
 Shown shown_as(const Column& column) {
@@ -76,7 +76,9 @@ bool Layout::match_columns(const Frame& frame, bool shows_machine) {
       add_fields(series.column, shows_machine);
     columns_.push_back(series.column);
   }
-  std::ranges::stable_sort(fields_, {}, place_of);
+  for (auto serial = old_size; serial < fields_.size(); ++serial)
+    fields_[serial].serial = serial;
+  std::ranges::sort(fields_, {}, place_of);
   series_.clear();
   for (const auto& field : fields_)
     series_.push_back(positions.at(identity_of(*field.column)));

@@ -19,6 +19,7 @@ struct Field {
   std::string name;
   Shown shown = Shown::number;
   bool of_targets = false; ///< It shows the targets row's figure, and only on the machine's row.
+  std::size_t serial = 0;  ///< Counts fields in the order in which they came.
   const Figure* figures = nullptr; ///< In the current frame. Null if that lacks the column.
 
   /// The part of the machine that it is about: "cores", "packages", or empty for the whole.

@@ -43,8 +43,8 @@ void sort_busiest_first(std::vector<std::size_t>& rows, const Frame& frame) {
   const auto value = [](std::span<const Figure> figures, std::size_t row) {
     return !figures.empty() && figures[row].known() ? figures[row].value : -1;
   };
-  std::ranges::stable_sort(rows.begin(), targets_end, std::greater{}, [&](std::size_t row) {
-    return std::pair{value(seconds, row), value(joules, row)};
+  std::ranges::sort(rows.begin(), targets_end, {}, [&](std::size_t row) {
+    return std::tuple{-value(seconds, row), -value(joules, row), row};
   });
 }
 
@@ -147,8 +147,8 @@ private:
       auto figure = layout().figure(field, row);
       auto number = readable_figure(field, figure);
       if (field.shown == Shown::count && figure.value >= 0 && figure.value < 1e19)
-        number =
-            fmt::format("{}", fmt::group_digits(static_cast<std::uint64_t>(figure.value + 0.5)));
+        number = fmt::format(
+            "{}", fmt::group_digits(static_cast<std::uint64_t>(std::round(figure.value))));
       figure.marks = shown_marks(field, figure);
       std::vector<std::string_view> words;
       for (const auto& [mark, name] : mark_names)

@@ -50,11 +50,13 @@ bool Feed::recognise(Diagnostics& diagnostics) {
     if (start.starts_with('{') || start == "[" ||
         (start.starts_with('[') && trim(start.substr(1)).starts_with('{'))) {
       parser_ = make_json_parser(intake_);
-      if (skipped_ = title_lines_; skipped_ > 0)
+      skipped_ = title_lines_;
+      if (skipped_ > 0)
         diagnostics.count(Anomaly::input_records_skipped, skipped_);
     } else if (text.empty() || (end == std::string_view::npos && !stream_.ended())) {
       return false;
-    } else if ((parser_ = make_csv_parser(line, intake_))) {
+    } else if (auto csv = make_csv_parser(line, intake_)) {
+      parser_ = std::move(csv);
       first_cause_.clear();
     } else {
       if (!start.empty() && title_lines_++ == 0)

@@ -25,10 +25,43 @@ double machine_enabled_ns(const PendingTick& tick, HwpcEvents& events) {
   return best.second > 0 ? best.second : Figure{}.value;
 }
 
-/// How often a group's enabled time grew from one report to the next, and how often it did not.
-struct Votes {
-  std::size_t grew = 0;
-  std::size_t did_not = 0;
+/// What the enabled times of some ticks show.
+struct Survey {
+  double period_ns;
+  std::size_t machine_steps = 0;
+  std::size_t machine_rises = 0; ///< Steps of about a tick or more.
+  std::size_t target_times = 0;
+  std::size_t target_rises = 0;
+  std::size_t target_falls = 0;
+  std::size_t tick_lengths = 0; ///< Targets' times that are the length of their tick.
+  std::map<std::pair<const Subject*, std::size_t>, double> before;
+
+  void add(const PendingTick& tick, HwpcEvents& events) {
+    const auto length_ns = machine_enabled_ns(tick, events);
+    for (const auto& entry : tick.entries) {
+      const auto enabled = entry.sample.enabled_ns;
+      const auto slot = events.slot_of(tick, entry);
+      const auto [old, is_new] = before.try_emplace({entry.subject, slot.number}, enabled);
+      const auto growth = enabled - std::exchange(old->second, enabled);
+      if (std::isnan(growth))
+        continue;
+      if (!is_machine_wide(entry, slot.role)) {
+        add_target(enabled, growth, length_ns);
+      } else if (!is_new) {
+        ++machine_steps;
+        machine_rises += growth > period_ns / 2 ? 1 : 0;
+      }
+    }
+  }
+
+  void add_target(double enabled_ns, double growth_ns, double length_ns) {
+    constexpr double tolerance = 0.01;
+    const auto near = [&](double time) { return std::abs(enabled_ns - time) <= tolerance * time; };
+    ++target_times;
+    target_rises += growth_ns > 0 ? 1 : 0;
+    target_falls += growth_ns < 0 ? 1 : 0;
+    tick_lengths += near(length_ns) || near(period_ns) ? 1 : 0;
+  }
 };
 
 } // namespace
@@ -56,41 +89,16 @@ std::int64_t HwpcClock::advance(const TickWindow& window, HwpcEvents& events, do
 
 void HwpcClock::survey(const TickWindow& window, HwpcEvents& events) {
   constexpr std::size_t ticks_surveyed = 16;
-  constexpr double tolerance = 0.01;
-  const auto period = period_ns(window);
-  std::map<std::pair<const Subject*, std::size_t>, double> before;
-  Votes machine;
-  Votes targets;
-  std::size_t target_times = 0;
-  std::size_t tick_lengths = 0;
-  for (std::size_t i = 0; i < std::min(ticks_surveyed, window.ticks().size()); ++i) {
-    const auto& tick = window.ticks()[i];
-    const auto length = machine_enabled_ns(tick, events);
-    for (const auto& entry : tick.entries) {
-      const auto enabled = entry.sample.enabled_ns;
-      const auto slot = events.slot_of(tick, entry);
-      const auto [old, is_new] = before.try_emplace({entry.subject, slot.number}, enabled);
-      const auto growth = enabled - std::exchange(old->second, enabled);
-      if (std::isnan(growth))
-        continue;
-      if (is_machine_wide(entry, slot.role)) {
-        (growth > period / 2 ? machine.grew : machine.did_not) += is_new ? 0 : 1;
-        continue;
-      }
-      targets.grew += growth > 0 ? 1 : 0;
-      targets.did_not += growth < 0 ? 1 : 0;
-      ++target_times;
-      const auto near = [&](double time) { return std::abs(enabled - time) <= tolerance * time; };
-      tick_lengths += near(length) || near(period) ? 1 : 0;
-    }
-  }
+  Survey seen{period_ns(window)};
+  for (std::size_t i = 0; i < std::min(ticks_surveyed, window.ticks().size()); ++i)
+    seen.add(window.ticks()[i], events);
   surveyed_ = window.ticks().size() > 1;
-  // A file given twice repeats each report, which must not outvote the rest.
-  if (machine.grew + machine.did_not > 0)
-    cumulative_ = 2 * machine.grew > machine.did_not;
+  // A third is enough, since a file given twice repeats each report without a rise.
+  if (seen.machine_steps > 0)
+    cumulative_ = 3 * seen.machine_rises >= seen.machine_steps;
   else if (surveyed_)
-    cumulative_ = targets.grew > 10 * targets.did_not;
-  tells_cpu_time_ = target_times > 0 ? tick_lengths < target_times : cumulative_;
+    cumulative_ = seen.target_rises > 10 * seen.target_falls;
+  tells_cpu_time_ = seen.target_times > 0 ? seen.tick_lengths < seen.target_times : cumulative_;
 }
 
 /// Returns the median step between the timestamps around this tick, or 0 if there is none.
@@ -112,7 +120,8 @@ double HwpcClock::interval_of(const TickWindow& window, double enabled_ns, doubl
   const auto growth = enabled_ns - machine_enabled_ns_;
   const auto step = steps_ns_[0];
   const auto elapsed = cumulative_ && growth > 0 ? growth : step;
-  follows_ = !first && !(cumulative_ && growth <= 0);
+  const bool restarted = cumulative_ && growth <= 0;
+  follows_ = !first && !restarted;
   starts_ = false;
   const bool steady = elapsed <= gap_periods * (stated ? enabled_ns : interval_ns_);
   if (follows_ && steady && (stated || elapsed * gap_periods >= interval_ns_))

@@ -153,9 +153,10 @@ private:
       return std::nullopt;
     const auto text = stream.rest();
     const auto end = text.find('\n');
+    const auto line = text.substr(0, end);
     dom::object object;
     in_lines_ = end != std::string_view::npos && !text.starts_with("{\"reports\"") &&
-                parser_.parse(text.data(), end, false).get(object) == simdjson::SUCCESS;
+                parser_.parse(line.data(), line.size(), false).get(object) == simdjson::SUCCESS;
     if (!in_lines_)
       return std::nullopt;
     stream.mark();

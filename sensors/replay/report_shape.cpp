@@ -197,7 +197,8 @@ std::size_t ReportShapes::read(std::string_view text, Record& record) {
 void ReportShapes::learn(std::string_view line, const Record& record) {
 
   constexpr std::uint64_t rarely = 61;
-  if (++lines_offered_ > rarely && lines_offered_ % rarely != 0)
+  ++lines_offered_;
+  if (lines_offered_ > rarely && lines_offered_ % rarely != 0)
     return;
   auto shape = ReportShape::of(line, record);
   if (!shape)
