@@ -23,8 +23,9 @@ struct Column {
   std::string name;
   std::string unit;
   Total total = Total::sum;
-  int core = -1;    ///< A physical core, as Topology numbers them.
-  int package = -1; ///< A CPU socket.
+  int core = -1;           ///< A physical core, as Topology numbers them.
+  int package = -1;        ///< A CPU socket.
+  bool by_process = false; ///< Its sensor fills the machine's row, and gives ProcessAmounts.
 
   [[nodiscard]] bool whole() const { return core < 0 && package < 0; }
   auto operator<=>(const Column&) const = default;

@@ -19,7 +19,8 @@ struct Tick {
   std::int64_t time_ns = 0;     ///< Unix time at the interval's end.
   std::int64_t interval_ns = 0; ///< As measured, on a clock that never steps.
   Phase phase = Phase::regular;
-  std::any data; ///< Whatever the caller of a custom tick attached.
+  bool mergeable = true; ///< False for custom ticks and files, which wait at a full queue.
+  std::any data;         ///< Whatever the caller of a custom tick attached.
 
   [[nodiscard]] double seconds() const { return static_cast<double>(interval_ns) / 1e9; }
 };

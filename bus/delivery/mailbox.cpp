@@ -1,0 +1,85 @@
+#include <ergon/bus/delivery/mailbox.hpp>
+
+#include <caf/actor_system.hpp>
+#include <caf/allowed_unsafe_message_type.hpp>
+#include <caf/event_based_actor.hpp>
+#include <future>
+
+CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::shared_ptr<ergon::Job>)
+
+namespace ergon {
+
+namespace {
+
+thread_local MayBlock::Listener* blocking_listener = nullptr;
+
+class JobRunner : public caf::event_based_actor {
+public:
+  JobRunner(caf::actor_config& config, std::string name, std::shared_ptr<std::promise<void>> ended)
+      : caf::event_based_actor{config}, name_{std::move(name)}, ended_{std::move(ended)} {}
+
+  const char* name() const override { return name_.c_str(); }
+
+  /// An empty job ends the actor.
+  caf::behavior make_behavior() override {
+    return {[this](const std::shared_ptr<Job>& job) {
+      if (job) {
+        job->run();
+      } else {
+        quit();
+        ended_->set_value();
+      }
+    }};
+  }
+
+private:
+  std::string name_;
+  std::shared_ptr<std::promise<void>> ended_;
+};
+
+} // namespace
+
+struct Mailbox::Handle {
+  caf::actor actor;
+  std::future<void> ended;
+};
+
+Mailbox::Mailbox(caf::actor_system& system, std::string name)
+    : handle_{std::make_unique<Handle>()} {
+  auto ended = std::make_shared<std::promise<void>>();
+  handle_->ended = ended->get_future();
+  handle_->actor = system.spawn<JobRunner>(std::move(name), std::move(ended));
+}
+
+Mailbox::~Mailbox() {
+  close();
+}
+
+void Mailbox::post(std::shared_ptr<Job> job) {
+  handle_->actor->eq_impl(caf::make_message_id(), nullptr, nullptr, std::move(job));
+}
+
+void Mailbox::close() {
+  if (!handle_->ended.valid())
+    return;
+  Mailbox::post(nullptr);
+  const MayBlock waiting;
+  handle_->ended.get();
+}
+
+MayBlock::MayBlock() : listener_{std::exchange(blocking_listener, nullptr)} {
+  if (listener_ != nullptr)
+    listener_->enter_blocking();
+}
+
+MayBlock::~MayBlock() {
+  blocking_listener = listener_;
+  if (listener_ != nullptr)
+    listener_->leave_blocking();
+}
+
+void MayBlock::listen_on_this_thread(Listener* listener) {
+  blocking_listener = listener;
+}
+
+} // namespace ergon
