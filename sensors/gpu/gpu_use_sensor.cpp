@@ -17,7 +17,8 @@ void GpuUseSensor::Busy::add(const std::map<int, double>& amounts, double factor
 GpuUseSensor::GpuUseSensor(UseSource source)
     : source_{std::move(source)}, unread_(source_.devices.size()) {
   for (const auto& device : source_.devices)
-    columns_.push_back(make_column({Section::reading, device + "_use", "s"}));
+    columns_.push_back(
+        make_column({Section::reading, device + "_use", "s", Total::sum, -1, -1, true}));
 }
 
 void GpuUseSensor::start(MonitorId monitor, const Selection& /*selection*/,
