@@ -1,0 +1,2 @@
+ergon_folder(actors)
+target_link_libraries(ergon_actors PUBLIC ergon_bus ergon_sensors ergon_formulas ergon_reporters)

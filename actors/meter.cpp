@@ -1,0 +1,40 @@
+#include <ergon/actors/meter.hpp>
+
+#include <ergon/actors/planner.hpp>
+
+namespace ergon {
+
+Meter::Meter(MeterSettings settings) : planner_{std::make_unique<Planner>(std::move(settings))} {}
+Meter::Meter(Meter&& other) noexcept = default;
+Meter& Meter::operator=(Meter&& other) noexcept = default;
+Meter::~Meter() = default;
+
+const Machine& Meter::machine() const {
+  return planner_->machine();
+}
+
+Monitor Meter::monitor(MonitorSettings settings) {
+  return Monitor{planner_->plan_live(std::move(settings))};
+}
+
+Summary Meter::replay(ReplaySettings input, MonitorSettings settings) {
+  input.per_core =
+      input.per_core || settings.per_core || (settings.power.model && settings.power.model->cycles);
+  ReplaySource source{input};
+  // The formula depends on what the input holds, so its first frame is read before the monitor is.
+  Journal early{settings.on_notice, [] {}};
+  auto frame = source.next(early);
+  Monitor monitor{
+      planner_->plan_replay(std::move(settings), frame.value_or(Frame{}), source.guest())};
+  const auto counts = early.counts();
+  for (std::size_t anomaly = 0; anomaly < counts.size(); ++anomaly)
+    monitor.diagnostics().count(static_cast<Anomaly>(anomaly), counts[anomaly]);
+  for (; frame && !monitor.failure(); frame = source.next(monitor.diagnostics()))
+    monitor.feed(std::move(*frame));
+  auto summary = monitor.stop();
+  if (const auto failure = monitor.failure())
+    std::rethrow_exception(failure);
+  return summary;
+}
+
+} // namespace ergon

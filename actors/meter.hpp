@@ -1,0 +1,40 @@
+#pragma once
+
+#include <ergon/actors/monitor.hpp>
+#include <ergon/actors/settings.hpp>
+#include <ergon/sensors/replay/replay_source.hpp>
+
+namespace ergon {
+
+class Planner;
+
+/// The way into Ergon. It owns an actor runtime, and the sensors that its monitors share.
+///
+///     Meter meter;
+///     auto monitor = meter.monitor({.targets = {Target::app("postgres")}});
+///     monitor.on_frame([](const Frame& frame) { ... });
+///     Summary summary = monitor.stop();
+///
+/// Any thread may call any method. Monitors may outlive their Meter.
+class Meter {
+public:
+  explicit Meter(MeterSettings settings = {});
+  Meter(Meter&& other) noexcept;
+  Meter& operator=(Meter&& other) noexcept;
+  ~Meter();
+
+  [[nodiscard]] const Machine& machine() const;
+
+  /// Starts to measure, and returns once the baseline is taken. Throws a UsageError for settings
+  /// that can never work, and an Error for those that do not work here.
+  [[nodiscard]] Monitor monitor(MonitorSettings settings);
+
+  /// Runs recorded readings through the formulas and reporters, and returns when they have ended.
+  /// The settings' targets, events and period play no part. Throws what ended it early.
+  Summary replay(ReplaySettings input, MonitorSettings settings);
+
+private:
+  std::unique_ptr<Planner> planner_;
+};
+
+} // namespace ergon

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <ergon/bus/machine.hpp>
+#include <ergon/bus/recipe.hpp>
+#include <ergon/bus/reporter.hpp>
+#include <ergon/formulas/aggregate.hpp>
+#include <ergon/formulas/power/catalog.hpp>
+#include <ergon/sensors/containers/container_names.hpp>
+
+#include <chrono>
+
+namespace ergon {
+
+/// What holds for all the monitors of a Meter.
+struct MeterSettings {
+  std::string backend = "auto"; ///< "bpf", "perf" or "procfs". "auto" is the best one permitted.
+  Roots roots;
+  std::optional<double> tdp_watts; ///< What all CPU packages draw when fully busy.
+  std::vector<std::string> meters; ///< External meters, each as DOMAIN=SOURCE.
+  ContainerSettings containers;
+};
+
+/// What one monitor measures, and where the results go.
+struct MonitorSettings {
+  std::vector<Target> targets;
+  bool children = true; ///< Whether a target includes the descendants of its processes.
+  Split by = Split::none;
+
+  /// If not given: context switches and page faults, with cycles and instructions where there is
+  /// a PMU. The events that formulas need are added.
+  std::optional<std::vector<std::string>> events;
+  bool per_core = false;
+
+  std::chrono::nanoseconds period = std::chrono::seconds{1}; ///< Zero for custom ticks only.
+  std::chrono::nanoseconds duration{};                       ///< Zero to run until stopped.
+
+  PowerSettings power;
+  std::vector<Recipe<Formula>> formulas; ///< Applied in order, after the power formula.
+  Aggregator aggregator;
+
+  std::vector<Recipe<Reporter>> reporters;
+  Needs reporter_needs; ///< Events that this machine lacks are left out without a word.
+
+  /// Hears what Ergon assumed, and what went wrong. It runs on one of the Meter's threads.
+  std::function<void(const std::string&)> on_notice;
+
+  /// Runs once the monitor has taken its last reading, for whatever reason. It must not block.
+  std::function<void()> on_end;
+};
+
+} // namespace ergon
