@@ -1,7 +1,7 @@
 cmake_minimum_required(VERSION 3.25)
 project(Ergon VERSION 0.1.0 LANGUAGES CXX)
 
-option(ERGON_TESTS "Build the tests and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(ERGON_TESTS "Build the tests and benchmarks" OFF)
 option(ERGON_UNITY "Compile each folder as one unit, which makes a clean build much faster" ON)
 option(ERGON_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -50,9 +50,7 @@ function(ergon_folder name)
 endfunction()
 
 foreach(folder bus sensors formulas reporters actors app)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(ERGON_TESTS)

@@ -1,21 +1,37 @@
 find_package(doctest REQUIRED)
 find_package(rapidcheck REQUIRED)
 
-add_library(ergon_test_support OBJECT)
-ergon_sources(ergon_test_support support/*.cpp)
-ergon_headers(ergon_test_support)
-target_link_libraries(ergon_test_support PUBLIC ergon_messages doctest::doctest rapidcheck)
-target_compile_options(ergon_test_support PUBLIC -O0)
-target_compile_definitions(ergon_test_support PRIVATE
+# Scratch folders and child processes, for tests and benchmarks alike.
+add_library(ergon_harness STATIC)
+ergon_sources(ergon_harness support/scratch.cpp support/process.cpp)
+ergon_headers(ergon_harness)
+target_link_libraries(ergon_harness PUBLIC ergon_messages)
+target_compile_options(ergon_harness PRIVATE -O0)
+target_compile_definitions(ergon_harness PRIVATE
   ERGON_SOURCE_DIR="${PROJECT_SOURCE_DIR}" ERGON_BINARY_DIR="${PROJECT_BINARY_DIR}")
+
+add_library(ergon_test_support OBJECT)
+ergon_sources(ergon_test_support support/main.cpp support/support.cpp support/results.cpp)
+target_link_libraries(ergon_test_support PUBLIC ergon_harness doctest::doctest rapidcheck)
+target_compile_options(ergon_test_support PUBLIC -O0)
+
+# The program that live tests and benchmarks measure.
+add_executable(ergon_workload)
+ergon_sources(ergon_workload workload/*.cpp)
+target_link_libraries(ergon_workload PRIVATE Threads::Threads)
+target_link_options(ergon_workload PRIVATE -static-libstdc++ -static-libgcc)
+set_target_properties(ergon_workload PROPERTIES
+  OUTPUT_NAME workload RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR}/bin)
+
+add_executable(ergon_bench EXCLUDE_FROM_ALL)
+ergon_sources(ergon_bench bench/*.cpp)
+target_link_libraries(ergon_bench PRIVATE ergon_harness ergon_actors)
+add_dependencies(ergon_bench ergon ergon_workload)
 
 add_custom_target(ergon_tests)
 
 # Builds the tests in a folder as one program, linked with the libraries after its name.
 function(ergon_suite folder)
-  if(NOT EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-    return()
-  endif()
   add_executable(test_${folder})
   ergon_sources(test_${folder} ${folder}/*.cpp ${folder}/*/*.cpp)
   target_link_libraries(test_${folder} PRIVATE ergon_test_support ${ARGN})
@@ -24,8 +40,12 @@ function(ergon_suite folder)
   set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
 endfunction()
 
-ergon_suite(bus)
+ergon_suite(bus ergon_bus)
 ergon_suite(sensors ergon_sensors)
 add_subdirectory(sensors/gpu/mock)
 ergon_suite(formulas ergon_formulas)
 ergon_suite(reporters ergon_reporters ergon_sensors)
+
+ergon_suite(actors ergon_actors)
+ergon_suite(app)
+add_dependencies(test_app ergon ergon_workload)

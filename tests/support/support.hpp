@@ -1,33 +1,15 @@
 #pragma once
 
 #include <ergon/bus/diagnostics.hpp>
+#include <ergon/tests/support/scratch.hpp>
 
 #include <doctest/doctest.h>
-#include <filesystem>
-#include <functional>
 #include <mutex>
 #include <optional>
 #include <ostream>
 #include <vector>
 
 namespace ergon::test {
-
-/// A new folder that any user can read, removed with all that is in it.
-class Scratch {
-public:
-  Scratch();
-  Scratch(const Scratch&) = delete;
-  Scratch& operator=(const Scratch&) = delete;
-  ~Scratch();
-
-  [[nodiscard]] const std::filesystem::path& path() const { return path_; }
-
-  /// Writes a file in place, making its folders, and returns its path.
-  std::filesystem::path write(const std::filesystem::path& name, std::string_view content) const;
-
-private:
-  std::filesystem::path path_;
-};
 
 /// Keeps what a part says.
 class Heard : public Diagnostics {
@@ -51,13 +33,5 @@ void skip(std::string_view reason);
 
 /// Returns a path under ../shared/data. Where that is absent, reports a skip and returns none.
 [[nodiscard]] std::optional<std::filesystem::path> shared_data(const std::filesystem::path& name);
-
-[[nodiscard]] std::filesystem::path source_dir();
-[[nodiscard]] std::filesystem::path binary_dir();
-
-[[nodiscard]] std::string content_of(const std::filesystem::path& path);
-
-/// Waits until a condition holds. Returns false if it still does not after 30 seconds.
-[[nodiscard]] bool eventually(const std::function<bool()>& condition);
 
 } // namespace ergon::test

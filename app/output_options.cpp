@@ -1,0 +1,68 @@
+#include <ergon/app/output_options.hpp>
+
+#include <ergon/bus/text.hpp>
+
+#include <fmt/format.h>
+#include <sys/utsname.h>
+
+namespace ergon::app {
+
+Destination::Destination(const Arguments& arguments, int default_descriptor)
+    : path_{arguments.text("output")}, force_{arguments.has("force")},
+      default_descriptor_{default_descriptor} {
+  if (path_ == "-") {
+    path_.reset();
+    default_descriptor_ = STDOUT_FILENO;
+  }
+  if (std::error_code error; path_ && !force_ && std::filesystem::is_regular_file(*path_, error))
+    throw UsageError{
+        fmt::format("{} exists; give --force to replace it", printable(path_->string()))};
+}
+
+std::shared_ptr<Output> Destination::open() {
+  if (!opened_ && path_)
+    opened_ = Output::to_file(*path_, force_);
+  else if (!opened_)
+    opened_ = Output::to_descriptor(default_descriptor_, default_descriptor_ == STDOUT_FILENO
+                                                             ? "standard output"
+                                                             : "standard error");
+  return opened_;
+}
+
+void describe_file_options(Options& options, const std::string& what) {
+  options.add("Output", {{"output,o", "FILE", "write " + what + " to this file"},
+                         {"force", "", "replace the file if it exists"}});
+}
+
+void describe_output_options(Options& options) {
+  options.add(
+      "Output",
+      {{"format", "NAME", fmt::format("{} (table)", fmt::join(format_names(), ", "))},
+       {"aggregate", "HOW", "add a row over each tick's targets: sum, min, max, mean or median"}});
+  describe_file_options(options, "the results");
+}
+
+void add_output(const Arguments& arguments, const Meter& meter, const OutputStyle& style,
+                MonitorSettings& settings) {
+  utsname system{};
+  ::uname(&system);
+  const auto names = format_names();
+  FormatSettings format{
+      .ticks = style.ticks, .topology = meter.machine().topology, .host = system.nodename};
+  if (const auto chosen = arguments.choice("format", names))
+    format.format = names[*chosen];
+  if (format.format == "hwpc")
+    settings.reporter_needs = hwpc_needs(format.topology);
+  if (const auto how = arguments.text("aggregate"))
+    settings.aggregator = Aggregator::named(*how);
+  const auto destination = std::make_shared<Destination>(arguments, style.default_descriptor);
+  const auto make = [format, destination, batch = style.batch] {
+    const auto output = destination->open();
+    if (batch)
+      output->batch();
+    return make_reporter(format, output);
+  };
+  settings.reporters.push_back({"the output", make});
+}
+
+} // namespace ergon::app

@@ -1,0 +1,66 @@
+# Shared by the other scripts, which source it. It leaves the working folder as it is.
+# shellcheck shell=bash
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+build_packages=(
+  g++ cmake ninja-build clang bpftool
+  libcaf-dev libpfm4-dev libboost-program-options-dev libbpf-dev libfmt-dev
+  libsimdjson-dev nlohmann-json3-dev libeigen3-dev libcurl4-openssl-dev
+)
+# shellcheck disable=SC2034
+test_packages=(doctest-dev librapidcheck-dev util-linux)
+# shellcheck disable=SC2034
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck)
+
+# Runs a command as the checkout's owner when root came through sudo, so that build/ stays theirs.
+as_owner() {
+  if [[ $EUID == 0 && -n ${SUDO_USER-} && $(stat -c %U "$root") == "$SUDO_USER" ]]; then
+    runuser -u "$SUDO_USER" -- "$@"
+  else
+    "$@"
+  fi
+}
+
+# Installs those of the build's Debian packages, and of the ones named, that are missing.
+install_packages() {
+  local wanted=("${build_packages[@]}" "$@") missing=() installed package sudo=()
+  if ! command -v apt-get >/dev/null; then
+    [[ -f $root/build/build.ninja && $# == 0 ]] ||
+      echo "There is no apt here. Install your system's equivalents of: ${wanted[*]}" >&2
+    return
+  fi
+  installed=$(dpkg-query -W -f '${db:Status-Status} ${Package}\n' "${wanted[@]}" 2>/dev/null || true)
+  for package in "${wanted[@]}"; do
+    grep -qxF "installed $package" <<<"$installed" || missing+=("$package")
+  done
+  ((${#missing[@]})) || return 0
+  if [[ $EUID != 0 ]]; then
+    if ! command -v sudo >/dev/null; then
+      echo "Ask root to run: apt-get install ${missing[*]}" >&2
+      exit 1
+    fi
+    sudo=(sudo)
+  fi
+  echo "Installing ${missing[*]}" >&2
+  "${sudo[@]}" apt-get update -qq >&2 </dev/null
+  "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Configures build/ if it is new, or if any of the settings given, as NAME=VALUE, differs.
+configure() {
+  local setting stale=
+  for setting in "$@"; do
+    grep -qs "^${setting%%=*}:[A-Z]*=${setting#*=}\$" "$root/build/CMakeCache.txt" || stale=yes
+  done
+  if [[ $stale || ! -f $root/build/build.ninja ]]; then
+    as_owner cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "${@/#/-D}" >&2
+  fi
+}
+
+# Builds targets. It shows progress on standard error, and nothing if they are up to date.
+build() {
+  as_owner ninja -C "$root/build" -j "$(nproc)" "$@" </dev/null |
+    sed -uE '/^ninja: (Entering|no work)|Re-checking globbed/d' >&2
+}

@@ -1,0 +1,89 @@
+#include <ergon/tests/bench/bench.hpp>
+
+#include <ergon/bus/text.hpp>
+
+#include <algorithm>
+#include <chrono>
+#include <fmt/format.h>
+#include <map>
+
+namespace ergon::bench {
+
+namespace {
+
+std::map<std::string, void (*)()>& registered() {
+  static std::map<std::string, void (*)()> all;
+  return all;
+}
+
+} // namespace
+
+Benchmark::Benchmark(const char* name, void (*run)()) noexcept {
+  registered()[name] = run;
+}
+
+std::vector<double> interleaved(const std::vector<Trial>& trials, int rounds) {
+  std::vector<std::vector<double>> results(trials.size());
+  for (std::size_t round = 0; round < static_cast<std::size_t>(rounds); ++round)
+    for (std::size_t step = 0; step < trials.size(); ++step) {
+      const auto trial = (round + step) % trials.size();
+      results[trial].push_back(trials[trial]());
+    }
+  std::vector<double> medians;
+  for (auto& values : results) {
+    std::ranges::sort(values);
+    medians.push_back((values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2);
+  }
+  return medians;
+}
+
+void report(std::string_view measure, std::string_view unit, double ours,
+            std::optional<double> peer, std::string_view peer_name) {
+  fmt::print("{:<66} {:>9.4g} {:<5}", measure, ours, unit);
+  if (peer)
+    fmt::print("  {} {:.4g} {}, ratio {:.3g}", peer_name, *peer, unit, *peer / ours);
+  fmt::print("\n");
+  std::fflush(stdout);
+}
+
+double seconds_to(const std::function<void()>& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
+}
+
+double cpu_seconds_of(int pid) {
+  clockid_t clock{};
+  timespec time{};
+  if (::clock_getcpuclockid(pid, &clock) != 0 || ::clock_gettime(clock, &time) != 0)
+    throw std::runtime_error{"a measured process has ended early"};
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
+double megabytes_of(int pid, std::string_view field) {
+  const auto status = content_of(fmt::format("/proc/{}/status", pid));
+  auto rest = std::string_view{status}.substr(status.find(field));
+  take_word(rest);
+  return parse_number<double>(take_word(rest)).value() * 1024 / 1e6;
+}
+
+} // namespace ergon::bench
+
+int main(int count, char** words) {
+  using namespace ergon;
+  std::vector<std::string> names;
+  for (const auto& [name, run] : bench::registered())
+    names.push_back(name);
+  try {
+    for (const auto& name :
+         count > 1 ? std::vector<std::string>{words + 1, words + count} : names) {
+      if (!bench::registered().contains(name))
+        reject_name("benchmark", name, names);
+      fmt::print("\n{}\n", name);
+      bench::registered().at(name)();
+    }
+  } catch (const std::exception& error) {
+    fmt::print(stderr, "{}\n", error.what());
+    return 1;
+  }
+}

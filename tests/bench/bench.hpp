@@ -1,0 +1,32 @@
+#pragma once
+
+#include <ergon/tests/support/process.hpp>
+
+namespace ergon::bench {
+
+using namespace ergon::test;
+
+/// Adds a benchmark to those that `scripts/bench` runs. Define one at namespace scope.
+struct Benchmark {
+  Benchmark(const char* name, void (*run)()) noexcept;
+};
+
+using Trial = std::function<double()>;
+
+/// Runs each trial once a round, starting each round one further on, so that a change in the
+/// machine's load hits them all alike. Returns each one's median.
+[[nodiscard]] std::vector<double> interleaved(const std::vector<Trial>& trials, int rounds);
+
+/// Prints one row of the table. With a peer it gives the ratio too.
+void report(std::string_view measure, std::string_view unit, double ours,
+            std::optional<double> peer = {}, std::string_view peer_name = {});
+
+[[nodiscard]] double seconds_to(const std::function<void()>& work);
+
+/// The CPU time of a running process, with all its threads.
+[[nodiscard]] double cpu_seconds_of(int pid);
+
+/// A figure in kB from /proc/PID/status, such as "VmRSS", in MB.
+[[nodiscard]] double megabytes_of(int pid, std::string_view field);
+
+} // namespace ergon::bench
