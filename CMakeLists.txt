@@ -1,19 +1,23 @@
 cmake_minimum_required(VERSION 3.25)
-project(Ergon VERSION 0.1.0 LANGUAGES CXX)
+project(Ergon VERSION 0.1.0 LANGUAGES CXX
+  DESCRIPTION "Says what software costs: CPU time, counters and joules")
 
-option(ERGON_TESTS "Build the tests and benchmarks" OFF)
+option(ERGON_TESTS "Build the tests, benchmarks and examples" OFF)
 option(ERGON_UNITY "Compile each folder as one unit, which makes a clean build much faster" ON)
 option(ERGON_WERROR "Treat compiler warnings as errors" OFF)
 
-if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
-  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+# As a subproject, Ergon takes its parent's build type and flags.
+if(PROJECT_IS_TOP_LEVEL)
+  if(NOT CMAKE_BUILD_TYPE)
+    set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+  endif()
+  set(CMAKE_CXX_FLAGS_RELEASE "-O2")
+  set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 endif()
-set(CMAKE_CXX_FLAGS_RELEASE "-O2")
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
-set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
@@ -53,7 +57,20 @@ foreach(folder bus sensors formulas reporters actors app)
   add_subdirectory(${folder})
 endforeach()
 
+# What users link: Ergon::ergon has everything, and Ergon::plugin the parts that need no CAF.
+function(ergon_product name)
+  add_library(ergon_for_${name} INTERFACE)
+  add_library(Ergon::${name} ALIAS ergon_for_${name})
+  set_target_properties(ergon_for_${name} PROPERTIES EXPORT_NAME ${name})
+  target_compile_features(ergon_for_${name} INTERFACE cxx_std_20)
+  target_link_libraries(ergon_for_${name} INTERFACE ${ARGN})
+endfunction()
+
+ergon_product(ergon ergon_actors)
+ergon_product(plugin ergon_formulas)
+
 if(ERGON_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(examples)
 endif()
