@@ -1,7 +1,7 @@
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
 
 add_executable(ergon)
-ergon_sources(ergon *.cpp commands/*.cpp)
+ergon_sources(ergon *.cpp */*.cpp)
 ergon_headers(ergon)
 set_target_properties(ergon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(ergon PRIVATE ERGON_VERSION="${PROJECT_VERSION}")

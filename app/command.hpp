@@ -20,6 +20,7 @@ struct Command {
 [[nodiscard]] Command monitor_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command replay_command();
+[[nodiscard]] Command calibrate_command();
 [[nodiscard]] Command events_command();
 [[nodiscard]] Command doctor_command();
 

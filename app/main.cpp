@@ -11,7 +11,8 @@ namespace ergon::app {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {monitor_command(), run_command(), replay_command(), events_command(), doctor_command()};
+  return {monitor_command(),   run_command(),    replay_command(),
+          calibrate_command(), events_command(), doctor_command()};
 }
 
 std::string overview() {

@@ -88,7 +88,7 @@ std::string PowerPlan::name() const {
   if (model_.cycles)
     return "cycles";
   if (metered(package_device) || modelled(package_device))
-    return "learned";
+    return settings_.frozen && !modelled(package_device) ? "share" : "learned";
   return model_.tdp_watts ? "tdp" : "estimate";
 }
 
@@ -100,9 +100,9 @@ void PowerPlan::check_settings() const {
     check_setting("--carbon-intensity", *settings_.carbon_g_per_kwh, 0, 5000);
   if (const auto& budget = inputs_.machine.budget; budget.rated)
     check_setting("--tdp", budget.max_watts, std::max(budget.idle_watts.value_or(0), 0.01), 1e5);
-  if (settings_.frozen && (name() != "learned" || model_.learned.empty()))
-    throw UsageError{"only a learned model can be frozen: give --model FILE, as `ergon calibrate` "
-                     "writes it"};
+  if (settings_.frozen && name() == "learned" && model_.learned.empty())
+    throw UsageError{"here the formula learned may not learn as it goes, so it needs --model FILE, "
+                     "as `ergon calibrate` writes it"};
 }
 
 /// The devices that a MeteredFormula serves, the main one first.
@@ -120,9 +120,11 @@ std::vector<std::string> PowerPlan::shared_devices() const {
 
 std::optional<PowerPlan::Rating> PowerPlan::rating() const {
   const auto& machine = inputs_.machine;
-  Rating rating{model_.tdp_watts.value_or(budget_known() ? machine.budget.max_watts : 0),
+  Rating rating{budget_known() ? machine.budget.max_watts : 0,
                 model_.hardware_threads.value_or(machine.topology.cpus.size()),
-                model_.tdp_watts ? "the model file" : machine.budget.origin};
+                machine.budget.origin};
+  if (model_.tdp_watts && rating.origin != "--tdp")
+    rating = {*model_.tdp_watts, rating.threads, "the model file"};
   const bool threads_known = model_.hardware_threads || budget_known();
   if (rating.watts <= 0 || rating.threads <= 0 || !threads_known)
     return std::nullopt;
@@ -198,19 +200,21 @@ void PowerPlan::add_package_model(FormulaSequence& all) const {
 
 void PowerPlan::add_shared(FormulaSequence& all, const std::string& device, bool main) const {
   const bool package = device == package_device;
-  MeteredSettings shared{.device = device, .by_time = !learns()};
-  if (modelled(device)) {
+  MeteredSettings shared{.device = device,
+                         .by_time = !learns() || (settings_.frozen && !modelled(device))};
+  shared.learner.frozen = settings_.frozen;
+  if (modelled(device))
     shared.learner.start = model_.learned.at(device);
-    shared.learner.frozen = settings_.frozen;
-  }
-  if (learns())
+  else if (settings_.idle_watts.contains(device))
+    shared.idle_watts = settings_.idle_watts.at(device);
+  if (!shared.by_time)
     shared.requested = modelled(device) ? shared.learner.start->uses : all_signals;
   if (inputs_.machine_known && !inputs_.hardware_counters)
     shared.requested &= ~counter_signals;
   shared.learner.corrected = main && name() == "learned";
   if (package && inputs_.machine.budget.rated && !modelled(device))
     shared.learner.rated_watts = inputs_.machine.budget.max_watts;
-  if (main && shares())
+  if (main && shares() && model_.range.idle_watts)
     shared.idle_watts = model_.range.idle_watts;
   all.add(std::make_unique<MeteredFormula>(shared, package ? estimate() : nullptr));
 
@@ -259,6 +263,8 @@ std::unique_ptr<Formula> PowerPlan::make() const {
 } // namespace
 
 PowerChoice choose_power_formula(const PowerSettings& settings, const PowerInputs& inputs) {
+  if (settings.off)
+    return {"none", [] { return std::make_unique<FormulaSequence>(); }};
   const PowerPlan plan{settings, inputs};
   plan.check_settings();
   // Making one now reports what is missing before a monitor starts.

@@ -14,7 +14,9 @@ struct PowerSettings {
   std::optional<Model> model;
   std::optional<double> carbon_g_per_kwh;
   double pue = 1;
-  bool frozen = false; ///< A learning model learns nothing more.
+  bool frozen = false; ///< Nothing is learnt. A meter that has no learned model is shared by time.
+  bool off = false;    ///< No formula runs, for a caller that wants only the meters' readings.
+  std::map<std::string, double> idle_watts; ///< As measured, for devices that the model leaves out.
 };
 
 /// What the sensors can give the formulas.

@@ -30,6 +30,29 @@ TEST_CASE("a model file names the formula unless the user does") {
   CHECK(rig.heard.said("does not use the package's meter"));
 }
 
+TEST_CASE("--tdp wins over a model file's rating, and that over the machine's own limit") {
+  const PowerSettings settings{.model = Model{.tdp_watts = 100, .tdp_factor = 1}};
+  auto inputs = small_machine();
+  inputs.machine.budget = {std::nullopt, 40, "powercap", true};
+  CHECK(Rig{settings, inputs}(Ticked{}.cpu({1})).figure(row_a).value == 25);
+  inputs.machine.budget.origin = "--tdp";
+  Rig given{settings, inputs};
+  CHECK(given(Ticked{}.cpu({1})).figure(row_a).value == 10);
+  CHECK(given.heard.said("40 W with all 4 hardware threads busy (--tdp)"));
+}
+
+TEST_CASE("frozen without a model, each meter is shared by CPU time above the idle power given") {
+  Rig rig{{.frozen = true, .idle_watts = {{"package", 10}, {"dram", 2}}},
+          small_machine({"package", "dram"})};
+  CHECK(rig.choice.name == "share");
+  for (int tick = 0; tick < 50; ++tick)
+    rig(Ticked{}.reading("package_joules", 30).reading("dram_joules", 7).cpu({}));
+  const auto frame =
+      rig(Ticked{}.cpu({2, 1}).reading("package_joules", 40).reading("dram_joules", 8));
+  frame.check({40, 30, 0, 10, 20, 10});
+  frame.check({8, 6, 0, 2, 4, 2}, "dram_joules");
+}
+
 TEST_CASE("a choice that cannot work is refused, with what is missing") {
   const auto refuses = [](const PowerSettings& settings, const char* cause,
                           const PowerInputs& inputs = small_machine()) {
@@ -45,7 +68,7 @@ TEST_CASE("a choice that cannot work is refused, with what is missing") {
   refuses({.carbon_g_per_kwh = -1}, "--carbon-intensity must be from 0 to 5000, not -1");
   refuses({.pue = 0.9}, "--pue must be from 1 to 10, not 0.9");
   refuses({.pue = NAN}, "--pue");
-  refuses({.frozen = true}, "--model");
+  refuses({.formula = "learned", .frozen = true}, "--model");
   refuses({}, "--tdp must be", {.machine = {.budget = {.max_watts = -5, .rated = true}}});
 }
 

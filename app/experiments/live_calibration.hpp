@@ -1,0 +1,14 @@
+#pragma once
+
+#include <ergon/actors/settings.hpp>
+#include <ergon/app/signals.hpp>
+#include <ergon/formulas/power/calibrator.hpp>
+
+namespace ergon::app {
+
+/// Feeds the calibrator with this machine's readings under the built-in loads. Throws an Error
+/// before any load runs if no meter gives readings. Returns a signal that cut it short, or 0.
+[[nodiscard]] int sample_under_loads(Calibrator& calibrator, const MeterSettings& machine,
+                                     std::chrono::nanoseconds duration, Signals& signals);
+
+} // namespace ergon::app
