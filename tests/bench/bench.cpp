@@ -22,18 +22,33 @@ Benchmark::Benchmark(const char* name, void (*run)()) noexcept {
   registered()[name] = run;
 }
 
-std::vector<double> interleaved(const std::vector<Trial>& trials, int rounds) {
-  std::vector<std::vector<double>> results(trials.size());
+int rounds(int usual) {
+  const char* asked = std::getenv("ERGON_BENCH_ROUNDS");
+  return asked == nullptr ? usual : std::max(1, std::stoi(asked));
+}
+
+std::vector<Figures> interleaved_figures(std::size_t trials, int rounds,
+                                         const std::function<Figures(std::size_t)>& run_trial) {
+  std::vector<std::vector<Figures>> results(trials);
   for (std::size_t round = 0; round < static_cast<std::size_t>(rounds); ++round)
-    for (std::size_t step = 0; step < trials.size(); ++step) {
-      const auto trial = (round + step) % trials.size();
-      results[trial].push_back(trials[trial]());
+    for (std::size_t step = 0; step < trials; ++step)
+      results[(round + step) % trials].push_back(run_trial((round + step) % trials));
+  std::vector<Figures> medians;
+  for (auto& runs : results) {
+    auto& median = medians.emplace_back(runs[0].size());
+    for (std::size_t figure = 0; figure < median.size(); ++figure) {
+      std::ranges::sort(runs, {}, [&](const Figures& figures) { return figures[figure]; });
+      median[figure] = (runs[(runs.size() - 1) / 2][figure] + runs[runs.size() / 2][figure]) / 2;
     }
-  std::vector<double> medians;
-  for (auto& values : results) {
-    std::ranges::sort(values);
-    medians.push_back((values[(values.size() - 1) / 2] + values[values.size() / 2]) / 2);
   }
+  return medians;
+}
+
+std::vector<double> interleaved(const std::vector<Trial>& trials, int rounds) {
+  const auto run_trial = [&](std::size_t which) { return Figures{trials[which]()}; };
+  std::vector<double> medians;
+  for (const auto& figures : interleaved_figures(trials.size(), rounds, run_trial))
+    medians.push_back(figures[0]);
   return medians;
 }
 

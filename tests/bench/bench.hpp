@@ -17,6 +17,16 @@ using Trial = std::function<double()>;
 /// machine's load hits them all alike. Returns each one's median.
 [[nodiscard]] std::vector<double> interleaved(const std::vector<Trial>& trials, int rounds);
 
+using Figures = std::vector<double>;
+
+/// The same for trials that each give several figures.
+[[nodiscard]] std::vector<Figures>
+interleaved_figures(std::size_t trials, int rounds,
+                    const std::function<Figures(std::size_t)>& run_trial);
+
+/// Returns ERGON_BENCH_ROUNDS if that is set.
+[[nodiscard]] int rounds(int usual = 5);
+
 /// Prints one row of the table. With a peer it gives the ratio too.
 void report(std::string_view measure, std::string_view unit, double ours,
             std::optional<double> peer = {}, std::string_view peer_name = {});

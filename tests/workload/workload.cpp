@@ -13,10 +13,12 @@
 //   rename NAME          rename the main thread
 //   name-thread NAME     start a thread of this name, which stays
 //   crowd P T MIN MAX    make it P processes of T threads, each waking every MIN to MAX ms
+//   ping-pong N          pass a byte N times between CPUs 0 and 1, and print the time of each
 //   say TEXT             print a line
 //   wait                 wait for a byte on standard input, or for its end
 //   exit STATUS
 
+#include <array>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -155,6 +157,27 @@ void crowd(Steps& steps) {
   start_threads();
 }
 
+void ping_pong(Steps& steps) {
+  const int laps = take_number(steps);
+  std::array<int, 2> there{};
+  std::array<int, 2> back{};
+  if (::pipe(there.data()) != 0 || ::pipe(back.data()) != 0)
+    ::_exit(1);
+  const bool server = ::fork() == 0;
+  cpu_set_t cpus{};
+  CPU_SET(server ? 1 : 0, &cpus);
+  ::sched_setaffinity(0, sizeof cpus, &cpus);
+  const auto start = std::chrono::steady_clock::now();
+  char byte = 0;
+  for (int lap = 0; lap < laps; ++lap)
+    std::ignore = server ? ::read(there[0], &byte, 1) > 0 && ::write(back[1], &byte, 1) > 0
+                         : ::write(there[1], &byte, 1) > 0 && ::read(back[0], &byte, 1) > 0;
+  if (server)
+    ::_exit(0);
+  const std::chrono::duration<double, std::micro> taken = std::chrono::steady_clock::now() - start;
+  std::printf("\n%f usecs/op\n", taken.count() / laps);
+}
+
 const std::map<std::string, std::function<void(Steps&)>>& all_steps() {
   static const std::map<std::string, std::function<void(Steps&)>> steps{
       {"spin", [](Steps& rest) { spin(take_number(rest)); }},
@@ -179,6 +202,7 @@ const std::map<std::string, std::function<void(Steps&)>>& all_steps() {
          thread.detach();
        }},
       {"crowd", crowd},
+      {"ping-pong", ping_pong},
       {"say", [](Steps& rest) { std::puts(take(rest)); }},
       {"wait",
        [](Steps&) {
