@@ -2,6 +2,8 @@
 
 #include <ergon/actors/planner.hpp>
 
+#include <poll.h>
+
 namespace ergon {
 
 Meter::Meter(MeterSettings settings) : planner_{std::make_unique<Planner>(std::move(settings))} {}
@@ -11,6 +13,14 @@ Meter::~Meter() = default;
 
 const Machine& Meter::machine() const {
   return planner_->machine();
+}
+
+Runtime& Meter::runtime() {
+  return planner_->runtime();
+}
+
+caf::actor_system& Meter::actor_system() {
+  return runtime().system();
 }
 
 Monitor Meter::monitor(MonitorSettings settings) {
@@ -24,8 +34,12 @@ Summary Meter::replay(ReplaySettings input, MonitorSettings settings) {
   // The formula depends on what the input holds, so its first frame is read before the monitor is.
   Journal early{settings.on_notice, [] {}};
   auto frame = source.next(early);
-  Monitor monitor{
-      planner_->plan_replay(std::move(settings), frame.value_or(Frame{}), source.guest())};
+  auto plan = planner_->plan_replay(std::move(settings), frame.value_or(Frame{}), source.guest());
+  plan.interrupted = [stop = input.stop] {
+    pollfd asked{stop, POLLIN, 0};
+    return ::poll(&asked, 1, 0) > 0;
+  };
+  Monitor monitor{std::move(plan)};
   const auto counts = early.counts();
   for (std::size_t anomaly = 0; anomaly < counts.size(); ++anomaly)
     monitor.diagnostics().count(static_cast<Anomaly>(anomaly), counts[anomaly]);

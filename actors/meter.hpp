@@ -7,6 +7,7 @@
 namespace ergon {
 
 class Planner;
+class Runtime;
 
 /// The way into Ergon. It owns an actor runtime, and the sensors that its monitors share.
 ///
@@ -24,6 +25,12 @@ public:
   ~Meter();
 
   [[nodiscard]] const Machine& machine() const;
+
+  /// The actor runtime, with its bus and its system profile.
+  [[nodiscard]] Runtime& runtime();
+
+  /// Where to spawn actors of your own. See <ergon/actors/plugins/caf_actors.hpp>.
+  [[nodiscard]] caf::actor_system& actor_system();
 
   /// Starts to measure, and returns once the baseline is taken. Throws a UsageError for settings
   /// that can never work, and an Error for those that do not work here.

@@ -1,6 +1,7 @@
 #include <ergon/actors/monitor.hpp>
 
 #include <ergon/actors/plan.hpp>
+#include <ergon/actors/stages/custom_actor.hpp>
 #include <ergon/actors/stages/formula_actor.hpp>
 #include <ergon/actors/stages/monitor_actor.hpp>
 #include <ergon/actors/stages/reporter_actor.hpp>
@@ -34,11 +35,13 @@ public:
       if (plan.on_end)
         plan.on_end();
     };
-    totals_ = spawn<TotalsActor>(runtime, Topic<Frame>{id, plan.formulas.size()}, plan.aggregator,
-                                 *journal, on_summary);
-    for (auto& formula : plan.formulas)
-      formulas_.push_back(spawn<FormulaActor>(runtime, Topic<Frame>{id, formulas_.size()},
-                                              std::move(formula), *journal));
+    for (auto& formula : plan.formulas) {
+      formulas_.push_back(spawn<FormulaActor>(runtime, next_stage(), std::move(formula), *journal));
+      add_steps(std::exchange(plan.joules_steps, {}));
+    }
+    add_steps(std::exchange(plan.custom_steps, {}));
+    totals_ = spawn<TotalsActor>(runtime, next_stage(), plan.aggregator, *journal, on_summary,
+                                 custom_columns_);
     MonitorActor::Setup setup{id, plan.selection, {}, plan.period, plan.duration, journal};
     for (const auto& sensor : plan.sensors)
       setup.sensors.push_back(sensor->commands());
@@ -56,7 +59,13 @@ public:
     ask_and_wait([](requests::Done done) { return requests::Begin{std::move(done)}; });
   }
 
-  void ask(MonitorRequest request) { requests_->publish(std::move(request)); }
+  void ask(MonitorRequest request) {
+    if (const auto* change = std::get_if<requests::SetPeriod>(&request))
+      clocked_ = change->period.count() != 0;
+    if (std::holds_alternative<requests::Stop>(request))
+      stopping_ = true;
+    requests_->publish(std::move(request));
+  }
 
   void ask_and_wait(const std::function<MonitorRequest(requests::Done)>& make_request) {
     refuse_own_thread();
@@ -110,6 +119,27 @@ public:
   ChannelPtr<Frame> first_formula = runtime.bus().channel(Topic<Frame>{id});
 
 private:
+  [[nodiscard]] Topic<Frame> next_stage() const { return {id, formulas_.size()}; }
+
+  void add_steps(std::vector<CustomStep> steps) {
+    const Patience patience{plan.patience, [this] {
+                              return plan.interrupted ? plan.interrupted() : stopping_ || clocked_;
+                            }};
+    for (auto& step : steps) {
+      // A formula that is left behind may still use the actor system.
+      step.make = [make = step.make, commons = plan.commons](const Host& host) {
+        return make(host);
+      };
+      custom_columns_.insert(custom_columns_.end(), step.outputs.begin(), step.outputs.end());
+      formulas_.push_back(spawn<CustomActor>(runtime, next_stage(), std::move(step),
+                                             Host{id, plan.selection, &runtime.system()}, patience,
+                                             journal));
+    }
+  }
+
+  std::atomic<bool> stopping_ = false;
+  std::atomic<bool> clocked_ = plan.period.count() != 0;
+  std::vector<ColumnPtr> custom_columns_;
   ChannelPtr<MonitorRequest> requests_ = runtime.bus().channel(Topic<MonitorRequest>{id});
   std::promise<Summary> summary_promise_;
   std::shared_future<Summary> summary_ = summary_promise_.get_future().share();
@@ -117,7 +147,7 @@ private:
   std::mutex attached_mutex_;
   std::map<Attachment, ActorPtr<Actor>> attached_;
   ActorPtr<TotalsActor> totals_;
-  std::vector<ActorPtr<FormulaActor>> formulas_;
+  std::vector<ActorPtr<Actor>> formulas_;
   ActorPtr<MonitorActor> monitor_;
 };
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <ergon/actors/profile/self_profile.hpp>
 #include <ergon/actors/stages/clock_actor.hpp>
+#include <ergon/actors/stages/custom_step.hpp>
 #include <ergon/actors/stages/sensor_actor.hpp>
 #include <ergon/bus/formula.hpp>
 #include <ergon/formulas/aggregate.hpp>
@@ -12,6 +14,7 @@ struct Commons {
   explicit Commons(TimeSource time = TimeSource::system()) : runtime{std::move(time)} {}
 
   Runtime runtime;
+  std::optional<SelfProfile> self_profile;
   Clocks clocks{runtime};
 };
 
@@ -28,6 +31,12 @@ struct Plan {
   About about;
   std::function<void(const std::string&)> on_notice;
   std::function<void()> on_end;
+  std::vector<CustomStep> joules_steps; ///< Those behind custom joules, after the first formula.
+  std::vector<CustomStep> custom_steps; ///< The others, after the last formula.
+  std::chrono::nanoseconds patience = std::chrono::seconds{3};
+
+  /// Set for a replay, which waits for its custom formulas until this returns true.
+  std::function<bool()> interrupted;
 };
 
 } // namespace ergon

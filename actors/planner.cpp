@@ -1,5 +1,6 @@
 #include <ergon/actors/planner.hpp>
 
+#include <ergon/actors/plugins/custom_plan.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/sensors/counting/counter_sensor.hpp>
 #include <ergon/sensors/events/counter_plan.hpp>
@@ -60,9 +61,14 @@ Planner::Planner(MeterSettings settings)
   if (const auto names = CounterSensor::backend_names();
       std::ranges::count(names, settings_.backend) == 0)
     reject_name("back end", settings_.backend, names);
+  if (settings_.on_self_profile)
+    commons_->self_profile.emplace(commons_->runtime, settings_.on_self_profile);
 }
 
-Plan Planner::plan_results(MonitorSettings& settings, const PowerInputs& inputs) const {
+Plan Planner::plan_results(MonitorSettings& settings, PowerInputs inputs,
+                           const Frame& first) const {
+  CustomPlan custom{settings, inputs, first, settings_.roots};
+  inputs.custom_joules = custom.gives_joules();
   const auto power = choose_power_formula(settings.power, inputs);
   Plan plan{.commons = commons_,
             .formulas = std::move(settings.formulas),
@@ -70,7 +76,9 @@ Plan Planner::plan_results(MonitorSettings& settings, const PowerInputs& inputs)
             .reporters = std::move(settings.reporters),
             .about = {.formula = power.name},
             .on_notice = std::move(settings.on_notice),
-            .on_end = std::move(settings.on_end)};
+            .on_end = std::move(settings.on_end),
+            .patience = settings.patience};
+  custom.add_steps(power, plan);
   plan.formulas.insert(plan.formulas.begin(), {"the formula " + power.name, power.make});
   return plan;
 }
@@ -107,12 +115,15 @@ Plan Planner::plan_live(MonitorSettings settings) {
   const std::lock_guard lock{mutex_};
   const bool hardware = settings_.backend != "procfs" && has_hardware_counters(settings_.roots);
   const auto energy = sensors_.energy();
-  auto plan = plan_results(settings, {machine_, true, energy.facts, hardware});
+  auto plan = plan_results(settings, {machine_, true, energy.facts, hardware}, {});
 
   auto needs = settings.reporter_needs;
   needs.events.clear();
   for (const auto& formula : plan.formulas)
     add_needs(needs, formula.make()->needs());
+  for (const auto* steps : {&plan.joules_steps, &plan.custom_steps})
+    for (const auto& step : *steps)
+      add_needs(needs, step.needs);
   const auto events = choose_events(settings, needs, hardware);
   const bool per_core = settings.per_core || needs.per_core;
   const auto counters = sensors_.counters(events, per_core);
@@ -147,7 +158,7 @@ Plan Planner::plan_replay(MonitorSettings settings, const Frame& first, bool gue
     if (column->section == Section::counter && figures[targets_row].known())
       inputs.hardware_counters = inputs.hardware_counters || !is_kernel_event(name);
   }
-  auto plan = plan_results(settings, inputs);
+  auto plan = plan_results(settings, inputs, first);
   plan.about = {"replay", plan.about.formula, guest, true};
   return plan;
 }

@@ -10,6 +10,7 @@ public:
   explicit Planner(MeterSettings settings);
 
   [[nodiscard]] const Machine& machine() const { return machine_; }
+  [[nodiscard]] Runtime& runtime() { return commons_->runtime; }
 
   [[nodiscard]] Plan plan_live(MonitorSettings settings);
 
@@ -17,7 +18,8 @@ public:
   [[nodiscard]] Plan plan_replay(MonitorSettings settings, const Frame& first, bool guest);
 
 private:
-  [[nodiscard]] Plan plan_results(MonitorSettings& settings, const PowerInputs& inputs) const;
+  [[nodiscard]] Plan plan_results(MonitorSettings& settings, PowerInputs inputs,
+                                  const Frame& first) const;
   [[nodiscard]] Selection select(const MonitorSettings& settings) const;
   [[nodiscard]] std::vector<std::string> choose_events(const MonitorSettings& settings,
                                                        const Needs& needs, bool hardware) const;

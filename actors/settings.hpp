@@ -4,6 +4,7 @@
 #include <ergon/bus/recipe.hpp>
 #include <ergon/bus/reporter.hpp>
 #include <ergon/formulas/aggregate.hpp>
+#include <ergon/formulas/custom/extensions.hpp>
 #include <ergon/formulas/power/catalog.hpp>
 #include <ergon/sensors/containers/container_names.hpp>
 
@@ -18,6 +19,9 @@ struct MeterSettings {
   std::optional<double> tdp_watts; ///< What all CPU packages draw when fully busy.
   std::vector<std::string> meters; ///< External meters, each as DOMAIN=SOURCE.
   ContainerSettings containers;
+
+  /// If set, the meter times its own actors, and hands over a table of them as it ends.
+  std::function<void(const std::string&)> on_self_profile;
 };
 
 /// What one monitor measures, and where the results go.
@@ -46,6 +50,12 @@ struct MonitorSettings {
 
   /// Runs once the monitor has taken its last reading, for whatever reason. It must not block.
   std::function<void()> on_end;
+
+  /// Custom formulas and the like. `power.formula` may name one, as the source of `joules`.
+  Extensions custom;
+
+  /// How long one call of a custom formula may keep a stop, or a clock's monitor, waiting.
+  std::chrono::nanoseconds patience = std::chrono::seconds{3};
 };
 
 } // namespace ergon

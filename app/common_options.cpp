@@ -1,5 +1,6 @@
 #include <ergon/app/common_options.hpp>
 
+#include <ergon/actors/plugins/loader.hpp>
 #include <ergon/app/command.hpp>
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/text.hpp>
@@ -59,6 +60,8 @@ MeterSettings meter_settings(const Arguments& arguments) {
   settings.backend = lower_case(arguments.text("backend").value_or(settings.backend));
   settings.meters = arguments.all("meter");
   settings.tdp_watts = arguments.number("tdp");
+  if (arguments.has("self-profile"))
+    settings.on_self_profile = [](const std::string& table) { std::fputs(table.c_str(), stderr); };
   if (const auto socket = arguments.text("docker-socket"))
     settings.containers.docker_socket = *socket;
   for (const auto& [name, root] :
@@ -111,12 +114,16 @@ void describe_counting_options(Options& options) {
 }
 
 void describe_power_options(Options& options) {
-  options.add(
-      "Power",
-      {{"formula", "NAME", fmt::format("one of {}", fmt::join(power_formula_names(), ", "))},
-       {"model", "FILE", "coefficients, as `ergon calibrate` writes them or as in conf/"},
-       {"carbon-intensity", "G_PER_KWH", "add kWh and grams of CO2e"},
-       {"pue", "FACTOR", "the data centre's overhead, for those (1)"}});
+  options.add("Power",
+              {{"formula", "NAME",
+                fmt::format("{} or a custom one", fmt::join(power_formula_names(), ", "))},
+               {"model", "FILE", "coefficients, as `ergon calibrate` writes them or as in conf/"},
+               {"carbon-intensity", "G_PER_KWH", "add kWh and grams of CO2e"},
+               {"pue", "FACTOR", "the data centre's overhead, for those (1)"}});
+  options.add("Custom formulas",
+              {{"expression", "NAME=EXPR", "add a value, as in 'ipc=instructions/cycles'; repeats"},
+               {"plugin", "FILE", "load formulas, sensors and formats from a library; repeats"},
+               {"self-profile", "", "at the end, show what each of Ergon's actors cost"}});
 }
 
 MonitorSettings monitor_settings(const Arguments& arguments) {
@@ -131,6 +138,9 @@ MonitorSettings monitor_settings(const Arguments& arguments) {
     power.model = load_model(*path);
   power.carbon_g_per_kwh = arguments.number("carbon-intensity");
   power.pue = arguments.number("pue").value_or(power.pue);
+  settings.custom.expressions = arguments.all("expression");
+  for (const auto& file : arguments.all("plugin"))
+    load_plugin(file, settings.custom);
   settings.on_notice = say;
   return settings;
 }

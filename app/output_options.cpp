@@ -2,6 +2,7 @@
 
 #include <ergon/bus/text.hpp>
 
+#include <algorithm>
 #include <fmt/format.h>
 #include <sys/utsname.h>
 
@@ -37,7 +38,7 @@ void describe_file_options(Options& options, const std::string& what) {
 void describe_output_options(Options& options) {
   options.add(
       "Output",
-      {{"format", "NAME", fmt::format("{} (table)", fmt::join(format_names(), ", "))},
+      {{"format", "NAME", fmt::format("{} or a plugin's (table)", fmt::join(format_names(), ", "))},
        {"aggregate", "HOW", "add a row over each tick's targets: sum, min, max, mean or median"}});
   describe_file_options(options, "the results");
 }
@@ -46,18 +47,29 @@ void add_output(const Arguments& arguments, const Meter& meter, const OutputStyl
                 MonitorSettings& settings) {
   utsname system{};
   ::uname(&system);
-  const auto names = format_names();
+  auto names = format_names();
+  for (const auto& custom : settings.custom.formats) {
+    if (std::ranges::count(names, lower_case(custom.name)) > 0)
+      throw UsageError{fmt::format("two formats are called '{}'", printable(custom.name))};
+    names.push_back(lower_case(custom.name));
+  }
   FormatSettings format{
       .ticks = style.ticks, .topology = meter.machine().topology, .host = system.nodename};
   if (const auto chosen = arguments.choice("format", names))
     format.format = names[*chosen];
+  CustomFormat custom;
+  for (const auto& offered : settings.custom.formats)
+    if (lower_case(offered.name) == format.format)
+      custom = offered;
   if (format.format == "hwpc")
     settings.reporter_needs = hwpc_needs(format.topology);
   if (const auto how = arguments.text("aggregate"))
     settings.aggregator = Aggregator::named(*how);
   const auto destination = std::make_shared<Destination>(arguments, style.default_descriptor);
-  const auto make = [format, destination, batch = style.batch] {
+  const auto make = [format, custom, destination, batch = style.batch] {
     const auto output = destination->open();
+    if (custom.make)
+      return custom.make([output](std::string_view text) { output->write(text); });
     if (batch)
       output->batch();
     return make_reporter(format, output);

@@ -10,6 +10,7 @@ namespace ergon {
 enum class Anomaly {
   ticks_merged,
   readings_lost,
+  values_late,
   messages_dropped,
   restarts,
   rows_folded,
@@ -42,6 +43,8 @@ inline constexpr std::array anomaly_table = std::to_array<AnomalyInfo>({
      "ticks that were late or queued, and joined a longer interval"},
     {"readings_lost", Severity::data_loss,
      "ticks that a failing sensor, formula or reporter missed"},
+    {"values_late", Severity::info,
+     "ticks reported without the values of a custom formula or sensor that was too slow"},
     {"messages_dropped", Severity::data_loss, "messages dropped from a subscriber's full queue"},
     {"restarts", Severity::error, "sensors, formulas and reporters restarted after they threw"},
     {"rows_folded", Severity::info, "figures of rows past the limit, totalled in the row [more]"},

@@ -17,6 +17,8 @@ enum class Section {
 /// How a column's figures for several ticks become one. The mean weighs each by its interval.
 enum class Total { sum, mean, min, max, last };
 
+class Derivation;
+
 /// Describes one measure. A column with a core or a package is a part of the one without.
 struct Column {
   Section section = Section::field;
@@ -26,6 +28,9 @@ struct Column {
   int core = -1;           ///< A physical core, as Topology numbers them.
   int package = -1;        ///< A CPU socket.
   bool by_process = false; ///< Its sensor fills the machine's row, and gives ProcessAmounts.
+
+  /// If set, a total is computed afresh from the totals of other columns, as a ratio must be.
+  std::shared_ptr<const Derivation> derivation;
 
   [[nodiscard]] bool whole() const { return core < 0 && package < 0; }
   auto operator<=>(const Column&) const = default;

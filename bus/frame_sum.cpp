@@ -4,11 +4,13 @@
 
 namespace ergon {
 
+void derive(Frame& frame) {
+  for (auto& [column, figures] : frame.series())
+    if (column->derivation)
+      column->derivation->evaluate(frame, figures);
+}
+
 void FrameSum::Cell::add(Figure next, Total total, double next_seconds) {
-  if (!next.known()) {
-    gap = true;
-    return;
-  }
   seconds += next_seconds;
   figure.marks |= next.marks;
   auto& value = figure.value;
@@ -52,7 +54,8 @@ FrameSum::Sum& FrameSum::sum_for(const ColumnPtr& column, std::size_t likely_pos
   for (auto& sum : sums_)
     if (*sum.column == *column)
       return sum;
-  return sums_.emplace_back(Sum{column, std::vector<Cell>(older_rows, Cell{.gap = true})});
+  const Cell unknown{.gap_ns = std::max<std::int64_t>(1, tick_.interval_ns)};
+  return sums_.emplace_back(Sum{column, std::vector<Cell>(older_rows, unknown)});
 }
 
 void FrameSum::add(const Frame& frame) {
@@ -62,24 +65,49 @@ void FrameSum::add(const Frame& frame) {
   rows_folded_ += placed_in_more_;
   ++frames_;
   const double seconds = frame.tick.seconds();
+  const auto gap_ns = std::max<std::int64_t>(1, frame.tick.interval_ns);
   std::size_t position = 0;
   for (const auto& [column, figures] : frame.series()) {
     auto& sum = sum_for(column, position++, older_rows);
     sum.latest_frame = frames_;
     sum.cells.resize(rows_.size());
-    for (std::size_t row = 0; row < figures.size(); ++row)
-      sum.cells[places_[row]].add(figures[row], column->total, seconds);
+    for (std::size_t row = 0; row < figures.size(); ++row) {
+      auto& cell = sum.cells[places_[row]];
+      if (figures[row].known())
+        cell.add(figures[row], column->total, seconds);
+      else
+        cell.gap_ns += gap_ns;
+    }
   }
   for (auto& sum : sums_) {
     if (sum.latest_frame == frames_)
       continue;
     sum.cells.resize(rows_.size());
     for (const auto place : places_)
-      sum.cells[place].gap = true;
+      sum.cells[place].gap_ns += gap_ns;
   }
   const auto earlier_ns = tick_.interval_ns;
   tick_ = frame.tick;
   tick_.interval_ns += earlier_ns;
+}
+
+void FrameSum::add_late(const Frame& frame) {
+  if (frame.shared_rows() != placed_rows_)
+    place_rows(frame.shared_rows());
+  for (const auto& [column, figures] : frame.series())
+    sum_for(column, 0, rows_.size());
+  for (auto& sum : sums_)
+    sum.cells.resize(rows_.size());
+  for (const auto& [column, figures] : frame.series()) {
+    auto& sum = sum_for(column, 0, rows_.size());
+    for (std::size_t row = 0; row < figures.size(); ++row) {
+      if (!figures[row].known())
+        continue;
+      auto& cell = sum.cells[places_[row]];
+      cell.add(figures[row], column->total, frame.tick.seconds());
+      cell.gap_ns = std::max<std::int64_t>(0, cell.gap_ns - frame.tick.interval_ns);
+    }
+  }
 }
 
 Frame FrameSum::result() const {
@@ -93,10 +121,11 @@ Frame FrameSum::result() const {
     for (std::size_t row = 0; row < figures.size(); ++row) {
       const auto& cell = sum.cells[row];
       figures[row] = cell.figure;
-      if (cell.gap && cell.figure.known() && sum.column->total == Total::sum)
+      if (cell.gap_ns > 0 && cell.figure.known() && sum.column->total == Total::sum)
         figures[row].marks |= Mark::partial;
     }
   }
+  derive(frame);
   return frame;
 }
 

@@ -6,6 +6,16 @@
 
 namespace ergon {
 
+/// Computes a column from the other columns of the same row. Any thread may call it at any time.
+class Derivation {
+public:
+  virtual ~Derivation() = default;
+  virtual void evaluate(const Frame& frame, std::span<Figure> figures) const noexcept = 0;
+};
+
+/// Computes afresh each column that has a derivation.
+void derive(Frame& frame);
+
 /// Joins consecutive frames into one that covers all their intervals. It serves the summary and
 /// full queues alike, which is why totals survive overload.
 ///
@@ -20,6 +30,9 @@ public:
 
   void add(const Frame& frame);
 
+  /// Adds figures that were unknown in frames added earlier, whose intervals this frame covers.
+  void add_late(const Frame& frame);
+
   /// Returns the total so far. Its tick is the latest one, with the sum of the intervals.
   [[nodiscard]] Frame result() const;
 
@@ -29,8 +42,8 @@ public:
 private:
   struct Cell {
     Figure figure;
-    double seconds = 0; ///< How long the figure was known.
-    bool gap = false;
+    double seconds = 0;      ///< How long the figure was known.
+    std::int64_t gap_ns = 0; ///< How long it was unknown.
 
     void add(Figure next, Total total, double next_seconds);
   };

@@ -6,7 +6,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   g++ cmake ninja-build clang bpftool
   libcaf-dev libpfm4-dev libboost-program-options-dev libbpf-dev libfmt-dev
-  libsimdjson-dev nlohmann-json3-dev libeigen3-dev libcurl4-openssl-dev
+  libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
 )
 # shellcheck disable=SC2034
 test_packages=(doctest-dev librapidcheck-dev util-linux)

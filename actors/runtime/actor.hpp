@@ -16,8 +16,10 @@ public:
   void quit() { mailbox_->close(); }
 
 protected:
-  Actor(Runtime& runtime, std::string name)
-      : runtime_{runtime}, mailbox_{std::make_shared<Mailbox>(runtime.system(), std::move(name))} {}
+  Actor(Runtime& runtime, const std::string& name)
+      : runtime_{runtime}, mailbox_{std::make_shared<Mailbox>(runtime.system(), name)} {
+    mailbox_->account = runtime.account(name);
+  }
 
   [[nodiscard]] Runtime& runtime() const { return runtime_; }
   [[nodiscard]] Bus& bus() const { return runtime_.bus(); }

@@ -4,6 +4,8 @@
 
 namespace ergon {
 
+class SystemProfile;
+
 /// The two clocks that stamp readings. Tests put their own in.
 struct TimeSource {
   std::function<std::int64_t()> steady_ns; ///< Never steps, and stands still during suspend.
@@ -33,11 +35,29 @@ public:
   /// Whether the caller is running inside an actor, where waiting for actors could deadlock.
   [[nodiscard]] bool is_own_thread() const;
 
+  /// Makes `is_own_thread` true of the calling thread.
+  static void adopt_this_thread(const Runtime* runtime);
+
+  [[nodiscard]] SystemProfile& profile();
+
+  /// See Coordinator::hold_to_one_worker.
+  Registration hold_to_one_worker();
+
+  /// Has the actors that are spawned from now on record what their messages cost.
+  void keep_accounts();
+
+  /// Returns the account of the actors with this name, or none if accounts are not kept.
+  [[nodiscard]] std::shared_ptr<ActorAccount> account(const std::string& name);
+  [[nodiscard]] std::vector<std::pair<std::string, ActorAccount::Totals>> accounts();
+
 private:
   struct System;
 
   TimeSource time_;
   std::atomic<std::uint64_t> last_id_ = 0;
+  std::mutex accounts_mutex_;
+  bool keeps_accounts_ = false;
+  std::map<std::string, std::shared_ptr<ActorAccount>> accounts_;
   Bus bus_;
   std::unique_ptr<System> system_;
 };

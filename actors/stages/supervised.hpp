@@ -7,6 +7,17 @@
 
 namespace ergon {
 
+/// Words the exception that is being handled, whatever its type.
+[[nodiscard]] inline std::string current_exception_text() {
+  try {
+    throw;
+  } catch (const std::exception& error) {
+    return error.what();
+  } catch (...) {
+    return "it threw no std::exception";
+  }
+}
+
 /// Allows ten restarts at once, and then one a second.
 class RestartBudget {
 public:
@@ -37,8 +48,8 @@ public:
   /// Throws if the first part cannot be made or started.
   Supervised(Recipe<Part> recipe, const TimeSource& time, Diagnostics& diagnostics, Hooks hooks)
       : recipe_{std::move(recipe)}, time_{time}, diagnostics_{diagnostics},
-        hooks_{std::move(hooks)}, part_{recipe_.make()} {
-    hooks_.start(*part_);
+        hooks_{std::move(hooks)} {
+    start_part();
   }
 
   /// Calls `action` with the part. Returns false, and counts a loss, if it threw or is down.
@@ -55,14 +66,18 @@ public:
   }
 
 private:
+  void start_part() {
+    part_ = recipe_.make();
+    if (!part_)
+      throw Error{"the function that makes " + recipe_.name + " returned nothing"};
+    hooks_.start(*part_);
+  }
+
   void try_restart() {
     if (beyond_repair_ || !budget_.try_spend(time_.steady_ns()))
       return;
     diagnostics_.count(Anomaly::restarts, 1);
-    attempt([this] {
-      part_ = recipe_.make();
-      hooks_.start(*part_);
-    });
+    attempt([this] { start_part(); });
   }
 
   template <class Action>
@@ -73,10 +88,8 @@ private:
     } catch (const FatalError&) {
       beyond_repair_ = true;
       hooks_.fatal(std::current_exception());
-    } catch (const std::exception& error) {
-      diagnostics_.notice(recipe_.name + " failed and is restarted: " + error.what());
     } catch (...) {
-      diagnostics_.notice(recipe_.name + " failed and is restarted: it threw no std::exception");
+      diagnostics_.notice(recipe_.name + " failed and is restarted: " + current_exception_text());
     }
     if (hooks_.discard)
       hooks_.discard();

@@ -45,6 +45,8 @@ public:
     if (!open_)
       return;
     queued_.push_back(std::move(message));
+    if (account_)
+      queued_at_.push_back(Clock::now());
     if (queued_.size() > 1)
       return;
     lock.unlock();
@@ -62,17 +64,34 @@ public:
     {
       const std::lock_guard lock{mutex_};
       taken_.swap(queued_);
+      if (account_)
+        taken_at_.swap(queued_at_);
     }
     if (taken_.size() >= policy_.capacity)
       room_.notify_all();
-    for (auto& message : taken_)
-      if (open_)
-        handler_(message);
+    if (account_)
+      handle_and_record();
+    else
+      for (auto& message : taken_)
+        if (open_)
+          handler_(message);
     taken_.clear();
   }
 
 private:
+  using Clock = std::chrono::steady_clock;
+
+  void handle_and_record() {
+    for (std::size_t i = 0; i < taken_.size() && open_; ++i) {
+      const auto began = Clock::now();
+      handler_(taken_[i]);
+      account_->record(began - taken_at_[i], Clock::now() - began);
+    }
+    taken_at_.clear();
+  }
+
   std::shared_ptr<Executor> executor_;
+  std::shared_ptr<ActorAccount> account_ = executor_->account;
   Handler handler_;
   QueuePolicy<Message> policy_;
   std::mutex mutex_;
@@ -80,6 +99,8 @@ private:
   std::vector<Message> queued_;
   std::vector<Message> taken_;
   std::atomic<bool> open_ = true;
+  std::vector<Clock::time_point> queued_at_;
+  std::vector<Clock::time_point> taken_at_;
 };
 
 } // namespace ergon

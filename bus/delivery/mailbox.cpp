@@ -44,11 +44,17 @@ struct Mailbox::Handle {
   std::future<void> ended;
 };
 
-Mailbox::Mailbox(caf::actor_system& system, std::string name)
+Mailbox::Mailbox(caf::actor_system& system, std::string name, Thread thread)
     : handle_{std::make_unique<Handle>()} {
   auto ended = std::make_shared<std::promise<void>>();
   handle_->ended = ended->get_future();
-  handle_->actor = system.spawn<JobRunner>(std::move(name), std::move(ended));
+  handle_->actor = thread == Thread::own
+                       ? system.spawn<JobRunner, caf::detached>(std::move(name), std::move(ended))
+                       : system.spawn<JobRunner>(std::move(name), std::move(ended));
+}
+
+bool Mailbox::runs(const caf::resumable& actor) {
+  return typeid(actor) == typeid(JobRunner);
 }
 
 Mailbox::~Mailbox() {

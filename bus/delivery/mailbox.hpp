@@ -1,11 +1,14 @@
 #pragma once
 
+#include <ergon/bus/delivery/account.hpp>
+
 #include <memory>
 #include <string>
 
 namespace caf {
 class actor_system;
-}
+class resumable;
+} // namespace caf
 
 namespace ergon {
 
@@ -21,13 +24,18 @@ class Executor {
 public:
   virtual ~Executor() = default;
   virtual void post(std::shared_ptr<Job> job) = 0;
+
+  /// If set, the inboxes made from then on stamp their messages, and record here what each cost.
+  std::shared_ptr<ActorAccount> account;
 };
 
 /// A CAF actor that runs the jobs posted to it. CAF's mailboxes have no bound, so messages wait in
 /// a subscription's own queue, and the mailbox holds at most one job for each subscription.
 class Mailbox : public Executor {
 public:
-  Mailbox(caf::actor_system& system, std::string name);
+  enum class Thread { shared, own };
+
+  Mailbox(caf::actor_system& system, std::string name, Thread thread = Thread::shared);
   Mailbox(const Mailbox&) = delete;
   Mailbox& operator=(const Mailbox&) = delete;
   ~Mailbox() override;
@@ -37,6 +45,9 @@ public:
   /// Waits for the jobs posted so far and ends the actor. Later jobs are discarded. The actor
   /// itself must not call this.
   void close();
+
+  /// Whether this is the actor of a Mailbox, which says when it may block, as others do not.
+  [[nodiscard]] static bool runs(const caf::resumable& actor);
 
 private:
   struct Handle;

@@ -34,6 +34,10 @@ public:
   [[nodiscard]] std::string name() const;
   void check_settings() const;
   [[nodiscard]] std::unique_ptr<Formula> make() const;
+  [[nodiscard]] bool wants_carbon() const {
+    return settings_.carbon_g_per_kwh || settings_.pue != 1;
+  }
+  [[nodiscard]] std::unique_ptr<Formula> make_carbon() const;
 
 private:
   /// What a fully busy machine is taken to draw.
@@ -65,6 +69,7 @@ private:
   }
 
   [[nodiscard]] std::vector<std::string> shared_devices() const;
+  [[nodiscard]] std::vector<std::string> gpus() const;
   [[nodiscard]] std::optional<Rating> rating() const;
   [[nodiscard]] std::unique_ptr<Formula> estimate() const;
   void add_rated(FormulaSequence& all) const;
@@ -93,7 +98,8 @@ std::string PowerPlan::name() const {
 }
 
 void PowerPlan::check_settings() const {
-  if (const auto names = power_formula_names(); std::ranges::count(names, asked_) == 0)
+  if (const auto names = power_formula_names();
+      !inputs_.custom_joules && std::ranges::count(names, asked_) == 0)
     reject_name("formula", asked_, names);
   check_setting("--pue", settings_.pue, 1, 10);
   if (settings_.carbon_g_per_kwh)
@@ -237,27 +243,41 @@ void PowerPlan::add_shared(FormulaSequence& all, const std::string& device, bool
         guest_note()));
 }
 
+std::vector<std::string> PowerPlan::gpus() const {
+  auto devices = inputs_.metered;
+  std::erase_if(devices, [](const auto& device) {
+    return std::ranges::count(learnable_devices, device) > 0;
+  });
+  return devices;
+}
+
 std::unique_ptr<Formula> PowerPlan::make() const {
   auto all = std::make_unique<FormulaSequence>();
-  auto devices = shared_devices();
+  const auto devices = shared_devices();
   for (const auto& device : devices)
     add_shared(*all, device, device == devices.front());
-  if (devices.empty() || devices.front() != package_device) {
+  if (inputs_.custom_joules)
+    all->announce(
+        fmt::format("joules are estimated by the custom formula {}{}", name(), guest_note()));
+  else if (devices.empty() || devices.front() != package_device)
     add_package_model(*all);
-    devices.emplace(devices.begin(), package_device);
-  }
-  for (const auto& device : inputs_.metered)
-    if (std::ranges::count(learnable_devices, device) == 0) {
-      all->add(std::make_unique<GpuFormula>(device));
-      devices.push_back(device);
-    }
-  if (model_.disk && !metered("disk")) {
+  for (const auto& device : gpus())
+    all->add(std::make_unique<GpuFormula>(device));
+  if (model_.disk && !metered("disk"))
     all->add(std::make_unique<DiskFormula>(*model_.disk));
-    devices.emplace_back("disk");
-  }
-  if (settings_.carbon_g_per_kwh || settings_.pue != 1)
-    all->add(std::make_unique<CarbonFormula>(devices, settings_.carbon_g_per_kwh, settings_.pue));
+  if (wants_carbon() && !inputs_.custom_joules)
+    all->add(make_carbon());
   return all;
+}
+
+std::unique_ptr<Formula> PowerPlan::make_carbon() const {
+  auto devices = shared_devices();
+  if (devices.empty() || devices.front() != package_device)
+    devices.emplace(devices.begin(), package_device);
+  std::ranges::copy(gpus(), std::back_inserter(devices));
+  if (model_.disk && !metered("disk"))
+    devices.emplace_back("disk");
+  return std::make_unique<CarbonFormula>(devices, settings_.carbon_g_per_kwh, settings_.pue);
 }
 
 } // namespace
@@ -269,7 +289,10 @@ PowerChoice choose_power_formula(const PowerSettings& settings, const PowerInput
   plan.check_settings();
   // Making one now reports what is missing before a monitor starts.
   std::ignore = plan.make();
-  return {plan.name(), [plan] { return plan.make(); }};
+  PowerChoice choice{plan.name(), [plan] { return plan.make(); }};
+  if (inputs.custom_joules && plan.wants_carbon())
+    choice.make_carbon = [plan] { return plan.make_carbon(); };
+  return choice;
 }
 
 std::vector<std::string> power_formula_names() {

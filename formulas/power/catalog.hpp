@@ -26,11 +26,15 @@ struct PowerInputs {
   bool machine_known = true;
   std::vector<std::string> metered; ///< "package", "dram", "wall", "gpu0" and so on.
   bool hardware_counters = false;
+  bool custom_joules = false; ///< The formula named is a custom one, which adds `joules` later.
 };
 
 struct PowerChoice {
   std::string name;
   std::function<std::unique_ptr<Formula>()> make; ///< One formula that adds all power columns.
+
+  /// With custom joules, the formula that adds carbon after them, if carbon is asked for.
+  std::function<std::unique_ptr<Formula>()> make_carbon;
 };
 
 /// Throws a UsageError for an unknown name, a setting out of range or an input that is missing.
