@@ -121,8 +121,12 @@ Frame FrameSum::result() const {
     for (std::size_t row = 0; row < figures.size(); ++row) {
       const auto& cell = sum.cells[row];
       figures[row] = cell.figure;
-      if (cell.gap_ns > 0 && cell.figure.known() && sum.column->total == Total::sum)
-        figures[row].marks |= Mark::partial;
+      if (cell.gap_ns <= 0 || sum.column->total != Total::sum)
+        continue;
+      // Where all that is known is 0, the total would be a false 0.
+      figures[row] = cell.figure.known() && cell.figure.value != 0
+                         ? Figure{cell.figure.value, cell.figure.marks | Mark::partial}
+                         : Figure{};
     }
   }
   derive(frame);

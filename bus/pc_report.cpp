@@ -9,7 +9,7 @@ std::optional<PCReport> view_counters(MonitorId monitor, const Target& target, c
     return row.kind == target.kind && row.name == target.name;
   });
   const auto row = static_cast<std::size_t>(found - frame.rows().begin());
-  if (found == frame.rows().end() || frame.at(row, Section::reading, columns::processes).value == 0)
+  if (found == frame.rows().end())
     return std::nullopt;
   PCReport report{monitor, target, frame.tick};
   bool counted = false;
@@ -17,9 +17,9 @@ std::optional<PCReport> view_counters(MonitorId monitor, const Target& target, c
     if (column->section != Section::counter)
       continue;
     (column->whole() ? report.counts : report.cores[column->core])[column->name] = figures[row];
-    counted = counted || figures[row].known();
+    counted = counted || figures[row].value > 0;
   }
-  if (!counted && target.kind == Kind::machine)
+  if (!counted && !(frame.at(row, Section::reading, columns::processes).value > 0))
     return std::nullopt;
   return report;
 }

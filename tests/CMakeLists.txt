@@ -47,5 +47,5 @@ ergon_suite(formulas ergon_formulas)
 ergon_suite(reporters ergon_reporters ergon_sensors)
 
 ergon_suite(actors ergon_actors)
-ergon_suite(app)
+ergon_suite(app ergon_sensors)
 add_dependencies(test_app ergon ergon_workload)

@@ -144,7 +144,7 @@ SEC("raw_tp")
 int introduce(void* context) {
   struct task_struct* task = bpf_get_current_task_btf();
   pid_level = task->thread_pid->level;
-  pid_namespace = (__u64)pid_at_our_level(task).namespace;
+  pid_namespace = (__u64)pid_at_our_level(task).ns;
   cgroup_root = (__u64)BPF_CORE_READ(task, nsproxy, cgroup_ns, root_cset, dfl_cgrp);
   return 0;
 }

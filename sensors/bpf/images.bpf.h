@@ -2,25 +2,20 @@
 
 // Gives processes their images, and tells user space of them.
 
-struct numbered_pid {
-  int number;
-  void* namespace;
-};
-
-static __always_inline struct numbered_pid pid_at_our_level(struct task_struct* task) {
-  struct numbered_pid found = {};
+static __always_inline struct upid pid_at_our_level(struct task_struct* task) {
+  struct upid found = {};
   struct pid* pid = BPF_CORE_READ(task, group_leader, thread_pid);
   if (BPF_CORE_READ(pid, level) >= pid_level)
     bpf_probe_read_kernel(&found, sizeof found,
                           (void*)pid + bpf_core_field_offset(pid->numbers) +
-                              pid_level * bpf_core_type_size(struct upid));
+                              pid_level * sizeof found);
   return found;
 }
 
 // Returns 0 for a process outside our PID namespace.
 static __always_inline __u32 visible_pid(struct task_struct* task) {
-  const struct numbered_pid pid = pid_at_our_level(task);
-  return (__u64)pid.namespace == pid_namespace ? pid.number : 0;
+  const struct upid pid = pid_at_our_level(task);
+  return (__u64)pid.ns == pid_namespace ? pid.nr : 0;
 }
 
 static __always_inline void set_image(__u32 tgid, __u32 image) {

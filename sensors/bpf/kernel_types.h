@@ -5,6 +5,24 @@
 
 #include <linux/types.h>
 
+// Each type between the pragmas costs libbpf a search at every start. These never change.
+
+struct upid {
+  int nr;
+  void* ns;
+};
+
+struct task_struct;
+
+struct bpf_iter_meta {
+  void* seq;
+};
+
+struct bpf_iter__task {
+  struct bpf_iter_meta* meta;
+  struct task_struct* task;
+};
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 typedef struct {
@@ -31,11 +49,6 @@ struct mm_struct {
   unsigned long arg_start;
   unsigned long arg_end;
   struct file* exe_file;
-};
-
-struct upid {
-  int nr;
-  void* ns;
 };
 
 struct pid {
@@ -111,15 +124,6 @@ struct task_struct {
   struct signal_struct* signal;
   struct css_set* cgroups;
   struct task_io_accounting ioac;
-};
-
-struct bpf_iter_meta {
-  void* seq;
-};
-
-struct bpf_iter__task {
-  struct bpf_iter_meta* meta;
-  struct task_struct* task;
 };
 
 #pragma clang attribute pop

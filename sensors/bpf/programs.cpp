@@ -10,6 +10,7 @@
 #include <cstring>
 #include <fmt/format.h>
 #include <malloc.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 namespace ergon {
@@ -197,6 +198,8 @@ void Programs::count_machine(bool counted) {
 void Programs::flush(bool moved) {
   // Where switches go unseen, a CPU that seems to run a bystander may be running a target.
   const auto now = std::chrono::steady_clock::now();
+  // Our own CPU runs us, and we change slots only when something has moved.
+  const auto own_cpu = moved ? cpus_ : static_cast<std::size_t>(::sched_getcpu());
   moved = moved || skeleton_->bss->switches_unseen != 0 || now >= next_full_flush_;
   if (moved)
     next_full_flush_ = now + std::chrono::milliseconds{900};
@@ -207,7 +210,7 @@ void Programs::flush(bool moved) {
     // A CPU that has not switched since the programs were attached may be busy too.
     const bool busy = current == 0 || std::atomic_ref{state.running}.load() != 0;
     // It fails for a CPU that is offline, which has nothing to credit.
-    if (busy && (moved || slot != SLOT_NOWHERE))
+    if (busy && (slot != SLOT_NOWHERE || (moved && cpu != own_cpu)))
       run_program(skeleton_->progs.flush, cpu);
   }
 }

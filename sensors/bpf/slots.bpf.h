@@ -116,27 +116,44 @@ static __always_inline void credit_and_enter(struct cpu_state* cpu, struct task_
 // Some kernels give no event for the switches away from certain tasks, so `task` can be on the CPU
 // unannounced. Closes the old slot with what is known of it, and works out when `task` came in.
 static __noinline void catch_up(struct cpu_state* cpu, struct task_struct* task, __u64 leaving) {
-  enum { FIRST_FAIR_PRIORITY = 100 };
+  enum { FIRST_FAIR_PRIORITY = 100, WHOLE_SHARE = 1024 };
   const bool started = cpu->current != 0;
+  const __u32 slot = slot_of(task->tgid);
+  switches_unseen |= started;
+  __u64 at_entry[USAGE_FIELDS] = {};
+  FOR_EACH_FIELD (field)
+    at_entry[field] = usage_of(task, field);
+  if (cpu->left == task->pid &&
+      at_entry[SWITCHES_COLUMN] == cpu->left_usage[SWITCHES_COLUMN] + leaving) {
+    FOR_EACH_FIELD (field)
+      at_entry[field] = cpu->left_usage[field];
+  } else if (started && slot != SLOT_NOWHERE && task->pid != 0) {
+    at_entry[SWITCHES_COLUMN] -= leaving;
+    if (task->prio >= FIRST_FAIR_PRIORITY)
+      at_entry[0] = task->se.prev_sum_exec_runtime;
+    __sync_fetch_and_add(&stretches_missed, 1);
+  }
+
   measure(cpu, task, cpu->amounts, true);
   FOR_EACH_FIELD (field)
     cpu->amounts[field] = cpu->running_usage[field] - cpu->marks[field];
-  const __u32 slot = slot_of(task->tgid);
-  credit_and_enter(cpu, task, slot);
-  switches_unseen |= started;
-  if (cpu->left == task->pid &&
-      usage_of(task, SWITCHES_COLUMN) == cpu->left_usage[SWITCHES_COLUMN] + leaving) {
-    FOR_EACH_FIELD (field)
-      cpu->marks[field] = cpu->left_usage[field];
-  } else if (started && slot != SLOT_NOWHERE && task->pid != 0) {
-    cpu->marks[SWITCHES_COLUMN] -= leaving;
-    if (task->prio >= FIRST_FAIR_PRIORITY)
-      cpu->marks[0] = task->se.prev_sum_exec_runtime;
-    __sync_fetch_and_add(&stretches_missed, 1);
+  // The counters cover both tasks, and are split by time. A nanosecond more of enabled time makes
+  // the result show as scaled.
+  const __u64 ran_ns = usage_of(task, 0) - at_entry[0];
+  for (__u32 counter = 0; counter < MOST_COUNTERS && counter < counters && ran_ns > 0; ++counter) {
+    __u64* amount = cpu->amounts + usage_columns + 3 * counter;
+    __u64* mark = cpu->marks + usage_columns + 3 * counter;
+    const __u64 share = ran_ns * WHOLE_SHARE / (ran_ns > amount[1] ? ran_ns : amount[1]);
+#pragma unroll
+    for (int part = 0; part < 3; ++part) {
+      const __u64 moved = amount[part] * share / WHOLE_SHARE;
+      amount[part] -= moved;
+      mark[part] -= moved + (part == 1);
+    }
   }
-  // For that stretch each counter was due and did not run, so its count gets scaled.
-  for (__u32 counter = 0; counter < MOST_COUNTERS && counter < counters; ++counter)
-    cpu->marks[usage_columns + 3 * counter + 1] -= usage_of(task, 0) - cpu->marks[0];
+  credit_and_enter(cpu, task, slot);
+  FOR_EACH_FIELD (field)
+    cpu->marks[field] = at_entry[field];
 }
 
 // Moves the running task to another slot. A switch or a flush can interrupt this, so it leaves the

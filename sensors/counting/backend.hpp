@@ -45,6 +45,9 @@ public:
   /// Takes stock of all processes and classifies them again. Called when the roster has changed.
   virtual void survey(Diagnostics& diagnostics) = 0;
 
+  /// Lets go of what served only monitors that have stopped.
+  virtual void forget_stopped() {}
+
   /// Credits all that has happened since the previous call. After the last tick nothing may be
   /// left for later.
   virtual void read(Phase phase, Diagnostics& diagnostics) = 0;

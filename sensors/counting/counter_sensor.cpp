@@ -124,6 +124,7 @@ void CounterSensor::tell_of_empty_targets(const Watch& watch, Diagnostics& diagn
 
 void CounterSensor::stop(MonitorId monitor) {
   roster_.remove(monitor);
+  backend_->forget_stopped();
   needs_survey_ = true;
 }
 
@@ -144,7 +145,7 @@ void CounterSensor::fill(MonitorId monitor, Frame& frame, Diagnostics& /*diagnos
   const auto processes = frame.add(processes_);
   for (std::size_t row = targets_row; row < processes.size(); ++row)
     if (const auto& account = watch.accounts()[row])
-      processes[row] = {static_cast<double>(account->take_processes_seen())};
+      processes[row] = {static_cast<double>(account->processes())};
   fold_process_amounts(*backend_, watch, frame);
 }
 
@@ -153,7 +154,7 @@ void CounterSensor::fill_cell(const Watch& watch, std::size_t cell,
   const double unit = cell % layout_.measures == 0 ? 1e9 : 1;
   for (std::size_t row = 0; row < figures.size(); ++row) {
     const auto& account = watch.accounts()[row];
-    if (!account || (half_blind_ && account->processes_seen() == 0 && !account->has_credit()))
+    if (!account || (half_blind_ && !account->active()))
       continue;
     const auto taken = account->take(cell);
     figures[row] = {taken.value / unit, taken.marks | outputs_[cell].marks};

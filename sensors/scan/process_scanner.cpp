@@ -8,11 +8,13 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// How long an exec, a rename or a move between cgroups can go unnoticed.
+/// How long a process that counts nowhere can become a target unnoticed.
 constexpr auto check_period = 500ms;
 
-/// Members change less often than strangers turn into members, and cost as much to check.
-constexpr auto member_check_period = 4 * check_period;
+/// A process that counts somewhere is checked by the CPU time that it uses, which bounds both the
+/// error and the cost, and only rarely by the clock.
+constexpr double most_unchecked_cpu_ns = 2e6;
+constexpr auto member_check_period = 10 * check_period;
 
 /// Most processes exec and settle into a cgroup within this time of their fork.
 constexpr auto youth = 250ms;
@@ -47,30 +49,32 @@ void ProcessScanner::scan(Depth depth, Diagnostics& diagnostics) {
 }
 
 void ProcessScanner::visit(Scanned& process, Depth depth, Diagnostics& diagnostics) {
-  const bool everything = depth == Depth::all;
   process.moved = process.fresh_status = process.newborn = false;
-  process.status_due = process.status_due || (depth == Depth::watched && process.watched);
-  const bool check = everything || now_ >= process.next_check || !procfs_.live();
-  if (!process.watched && !check)
+  const bool forced = depth == Depth::all || !procfs_.live();
+  const bool due = forced || depth == Depth::last || now_ >= process.next_check;
+  if (!process.watched && !due)
     return;
   const auto cpu_ns = procfs_.cpu_ns(process.pid);
   if (!cpu_ns)
     return mark_gone(process);
   process.moved = *cpu_ns != process.status.own[usage::cpu_ns];
-  const bool may_have_forked = !last_pid_ || process.last_pid_at_status != last_pid_;
   // Another process can move a sleeping one between cgroups, but it will run before that matters.
-  const bool look = process.moved && (check || may_have_forked || needs_status_);
-  const auto comm = process.status.comm;
-  if (look || process.status_due || everything || !procfs_.live()) {
+  const double unchecked_ns = *cpu_ns - process.cpu_ns_at_check;
+  const bool check = forced || (due && unchecked_ns != 0) || unchecked_ns > most_unchecked_cpu_ns;
+  const bool may_have_forked = !last_pid_ || process.last_pid_at_status != last_pid_;
+  if (check || process.status_due || (process.moved && (may_have_forked || needs_status_))) {
+    const auto comm = process.status.comm;
     if (!read_status(process, *cpu_ns))
       return mark_gone(process);
-    if (check || process.status.comm != comm)
-      identify(process, everything, diagnostics);
+    if (process.status.comm != comm ||
+        (check && (due || roster_.parts().cgroups || roster_.has_patterns())))
+      identify(process, depth == Depth::all, diagnostics);
   }
   process.status.own[usage::cpu_ns] = *cpu_ns;
   process.read_at = now_;
-  // A watched process that has not run stays due, so that it is checked as soon as it does.
-  if (check && now_ - process.born > youth && (process.moved || !process.watched))
+  if (check)
+    process.cpu_ns_at_check = *cpu_ns;
+  if (due && now_ - process.born > youth && (check || !process.watched))
     process.next_check = now_ + (process.rows.empty() ? check_period : member_check_period);
 }
 

@@ -17,9 +17,9 @@ public:
                  bool needs_io);
 
   enum class Depth {
-    due,     ///< Reads what is due.
-    watched, ///< Also every status that could hold something more to credit.
-    all,     ///< Reads and classifies every process.
+    due,  ///< Reads what is due.
+    last, ///< Also whatever would be left for later.
+    all,  ///< Reads and classifies every process.
   };
 
   /// Processes that have ended are marked `gone`, and stay until `forget_gone`.

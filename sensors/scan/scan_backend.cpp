@@ -41,10 +41,11 @@ public:
     return {plan.counts(event), plan.counts(event), plan.marks(event), plan.problem(event)};
   }
 
-  void survey(Diagnostics& diagnostics) override {
+  void survey(Diagnostics& diagnostics) override { step(true, true, diagnostics); }
+
+  void forget_stopped() override {
     if (counters_)
       counters_->forget_closed_rows();
-    step(true, true, diagnostics);
   }
 
   void read(Phase phase, Diagnostics& diagnostics) override {
@@ -61,7 +62,7 @@ public:
 private:
   void step(bool everything, bool surveying, Diagnostics& diagnostics) {
     using Depth = ProcessScanner::Depth;
-    scanner_.scan(surveying ? Depth::all : everything ? Depth::watched : Depth::due, diagnostics);
+    scanner_.scan(surveying ? Depth::all : everything ? Depth::last : Depth::due, diagnostics);
     if (counters_)
       counters_->inherit();
     ledger_.settle(scanner_.processes(), diagnostics);

@@ -27,6 +27,7 @@ struct Scanned : Process {
   Time born;
   Time read_at;
   Time next_check;
+  double cpu_ns_at_check = 0;
   std::optional<int> last_pid_at_status;
   bool watched = false;      ///< It counts in some row, or its parent or a child does.
   bool status_due = false;   ///< Something has happened that only its status can explain.

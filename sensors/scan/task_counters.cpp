@@ -83,7 +83,7 @@ void TaskCounters::inherit() {
 
 void TaskCounters::read(bool everything, Diagnostics& diagnostics) {
   const auto now = std::chrono::steady_clock::now();
-  const auto times = families_.empty() ? std::nullopt : cpu_times_.read();
+  const auto times = cpu_times_.read();
   const double taken_ns = times ? times->taken_ns - std::exchange(taken_ns_, times->taken_ns) : 0;
   for (const auto& family : families_) {
     const bool empty = family.use_count() == 1;

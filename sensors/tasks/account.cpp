@@ -11,13 +11,9 @@ Figure Account::take(std::size_t cell) {
   return kept.amount > 0 ? Figure{kept.amount, kept.marks | Mark::partial} : Figure{};
 }
 
-bool Account::has_credit() const {
-  return std::ranges::any_of(cells_, [](const Cell& cell) { return cell.amount > 0; });
-}
-
-void Account::process_joined() {
-  ++processes_;
-  ++processes_seen_;
+bool Account::active() const {
+  return processes_ > 0 ||
+         std::ranges::any_of(cells_, [](const Cell& cell) { return cell.amount > 0; });
 }
 
 void add_to(Accounts& accounts, const AccountPtr& account) {

@@ -37,15 +37,12 @@ public:
   /// this interval's credits is taken from later ones.
   Figure take(std::size_t cell);
 
-  [[nodiscard]] bool has_credit() const;
+  /// Whether it has a process, or something to report of one that has ended.
+  [[nodiscard]] bool active() const;
 
-  void process_joined();
+  void process_joined() { ++processes_; }
   void process_left() { --processes_; }
   [[nodiscard]] int processes() const { return processes_; }
-
-  /// Returns how many processes it had at some time since the previous call.
-  int take_processes_seen() { return std::exchange(processes_seen_, processes_); }
-  [[nodiscard]] int processes_seen() const { return processes_seen_; }
 
 private:
   struct Cell {
@@ -56,7 +53,6 @@ private:
 
   std::vector<Cell> cells_;
   int processes_ = 0;
-  int processes_seen_ = 0;
 };
 
 using AccountPtr = std::shared_ptr<Account>;

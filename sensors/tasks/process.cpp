@@ -17,46 +17,50 @@ std::string_view file_name(std::string_view path) {
 
 struct Interpreter {
   std::string_view name;
-  std::string_view inline_options; ///< After one of these, the program is text and not a file.
-  std::string_view valued_options; ///< These take the next argument.
+  std::string_view inline_letters; ///< With one of these options, the program is no file.
+  std::string_view valued_letters; ///< An option that ends in one takes the next argument.
+  std::string_view valued_words;   ///< So does each of these.
 };
 
-constexpr std::string_view shell_inline = " -c -s -ec -lc -ic -xc -euc -exc ";
-constexpr std::string_view shell_valued = " -o -O +o +O --rcfile --init-file ";
+constexpr std::string_view node_valued = " --require --import --loader ";
 
 constexpr std::array interpreters = std::to_array<Interpreter>({
-    {"python", " -c - ", " -W -X "},
-    {"pypy", " -c - ", " -W -X "},
-    {"perl", " -e -E -ne -pe -le ", " -I "},
-    {"ruby", " -e ", " -I -r -C "},
-    {"node", " -e -p --eval --print ", " -r --require --import --loader "},
-    {"nodejs", " -e -p --eval --print ", " -r --require --import --loader "},
-    {"php", " -r -S ", " -c -d "},
-    {"lua", " -e ", " -l "},
-    {"tclsh", "", " -encoding "},
-    {"java", "", " -cp -classpath --class-path -p --module-path --add-modules --add-opens "},
-    {"sh", shell_inline, shell_valued},
-    {"bash", shell_inline, shell_valued},
-    {"dash", shell_inline, shell_valued},
-    {"zsh", shell_inline, shell_valued},
-    {"ksh", shell_inline, shell_valued},
+    {"python", "c", "WX"},
+    {"pypy", "c", "WX"},
+    {"perl", "eE", "I"},
+    {"ruby", "e", "IrC"},
+    {"node", "ep", "r", node_valued},
+    {"nodejs", "ep", "r", node_valued},
+    {"php", "rS", "cd"},
+    {"lua", "e", "l"},
+    {"tclsh", "", "", " -encoding "},
+    {"java", "", "", " -cp -classpath --class-path -p --module-path --add-modules --add-opens "},
+    {"sh", "cs", "oO"},
+    {"bash", "cs", "oO", " --rcfile --init-file "},
+    {"dash", "cs", "o"},
+    {"zsh", "cs", "o"},
+    {"ksh", "cs", "o"},
 });
 
-/// Returns the file, module or class that an interpreter was given to run, or nothing.
+/// Returns the file, module or class that an interpreter was given to run, or nothing. It must
+/// never return a program's text, which may hold secrets.
 std::string_view script_of(const Identity& identity) {
+  constexpr auto none = std::string_view::npos;
   std::string_view rest = identity.arguments;
   const auto invoked = file_name(take_until(rest, '\0'));
   auto program = identity.executable.empty() ? invoked : std::string_view{identity.executable};
-  program = program.substr(0, program.find_first_of("0123456789"));
+  program = program.substr(0, program.find_last_not_of("0123456789.") + 1);
   const auto* interpreter = std::ranges::find(interpreters, program, &Interpreter::name);
   while (interpreter != interpreters.end() && !rest.empty()) {
     const auto argument = take_until(rest, '\0');
     if (!argument.starts_with('-') && !argument.starts_with('+'))
       return file_name(argument);
-    const auto word = " " + std::string{argument} + " ";
-    if (interpreter->inline_options.find(word) != std::string_view::npos)
+    const bool letters = !argument.starts_with("--");
+    if (argument == "-" || argument.starts_with("--eval") || argument.starts_with("--print") ||
+        (letters && argument.find_first_of(interpreter->inline_letters) != none))
       break;
-    if (interpreter->valued_options.find(word) != std::string_view::npos)
+    if ((letters && interpreter->valued_letters.find(argument.back()) != none) ||
+        interpreter->valued_words.find(" " + std::string{argument} + " ") != none)
       take_until(rest, '\0');
   }
   return {};

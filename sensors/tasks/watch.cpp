@@ -85,7 +85,7 @@ void Watch::refresh_split_rows() {
   active_.assign(accounts_.begin(), accounts_.begin() + first_target_row);
   for (auto entry = split_.begin(); entry != split_.end();) {
     const auto& account = entry->second;
-    const bool active = account->processes_seen() > 0 || account->has_credit();
+    const bool active = account->active();
     if (active)
       active_.push_back(account);
     entry = !active && account.use_count() == 1 ? split_.erase(entry) : std::next(entry);

@@ -1,0 +1,136 @@
+#include <ergon/sensors/scan/scan_backend.hpp>
+
+#include <ergon/sensors/counting/counter_sensor.hpp>
+#include <ergon/sensors/scan/machine_sensor.hpp>
+#include <ergon/tests/support/fake_procfs.hpp>
+#include <ergon/tests/support/property.hpp>
+#include <ergon/tests/support/support.hpp>
+
+#include <algorithm>
+
+using namespace ergon;
+using namespace ergon::test;
+
+namespace {
+
+/// The procfs back end and the machine sensor on a /proc of our own, with times in hundredths.
+struct ScannedProcfs {
+  ScannedProcfs() {
+    procfs.put({.pid = 1, .comm = "init", .parent = 0, .start = 1});
+    procfs.put_times(0, 0, 0);
+  }
+
+  void watch(const Selection& selection) {
+    counters.emplace(setup, "procfs").start(1, selection, heard);
+    machine.emplace(setup).start(1, selection, heard);
+    tick(Phase::baseline);
+  }
+
+  std::map<std::string, long> tick(Phase phase = Phase::regular) {
+    frame = {};
+    frame.tick.phase = phase;
+    for (Sensor* sensor : std::initializer_list<Sensor*>{&*counters, &*machine}) {
+      sensor->read(frame.tick, heard);
+      sensor->fill(1, frame, heard);
+    }
+    std::map<std::string, long> hundredths;
+    for (std::size_t row = 0; row < frame.rows().size(); ++row)
+      hundredths[frame.rows()[row].name] = std::lround(cpu(row).value * 100);
+    return hundredths;
+  }
+
+  [[nodiscard]] Figure cpu(std::size_t row) const {
+    return frame.at(row, Section::field, "cpu_seconds");
+  }
+
+  FakeProcfs procfs;
+  CountingSetup setup{{procfs.path()}, {{{0, 0}}, 1}};
+  std::optional<CounterSensor> counters;
+  std::optional<MachineSensor> machine;
+  Heard heard;
+  Frame frame;
+};
+
+} // namespace
+
+TEST_CASE_FIXTURE(ScannedProcfs, "a reused pid is another process") {
+  procfs.put({.pid = 10, .comm = "app", .cpu = 500});
+  watch({{Target::app("app"), Target::process(10)}});
+  procfs.put({.pid = 10, .comm = "other", .start = 200, .cpu = 900});
+  auto used = tick();
+  CHECK(used["app"] == 0);
+  CHECK(used["10"] == 0);
+  procfs.put({.pid = 10, .comm = "app", .start = 300, .cpu = 7});
+  used = tick();
+  CHECK(used["app"] == 7);
+  CHECK(used["10"] == 0);
+}
+
+TEST_CASE_FIXTURE(ScannedProcfs, "overlapping targets each get a process, and their union once") {
+  procfs.put({.pid = 10, .comm = "shell"});
+  watch({{Target::app("shell"), Target::app("make")}});
+  procfs.put({.pid = 10, .comm = "shell", .cpu = 1});
+  procfs.put({.pid = 11, .comm = "make", .parent = 10, .start = 200, .cpu = 2, .reaped_cpu = 4});
+  auto used = tick();
+  CHECK(used["shell"] == 7);
+  CHECK(used["make"] == 6);
+  CHECK(used["targets"] == 7);
+}
+
+TEST_CASE_FIXTURE(ScannedProcfs, "a parent that never waits does not eat later children's time") {
+  procfs.put({.pid = 10, .comm = "app"});
+  procfs.put({.pid = 11, .comm = "child", .parent = 10, .start = 200, .cpu = 5000});
+  watch({{Target::app("app")}});
+  procfs.remove(11);
+  for (int quiet = 0; quiet < 4; ++quiet)
+    CHECK(tick()["app"] == 0);
+  procfs.put({.pid = 10, .comm = "app", .reaped_cpu = 100});
+  CHECK(tick()["app"] == 98);
+}
+
+TEST_CASE_FIXTURE(ScannedProcfs, "the machine's CPU time leaves out stolen time, and adds up") {
+  procfs.put({.pid = 10, .comm = "app"});
+  watch({.targets = {Target::app("app")}, .machine = true});
+  procfs.put({.pid = 10, .comm = "app", .cpu = 31});
+  procfs.put_times(30, 20, 50);
+  auto used = tick();
+  CHECK(used["machine"] == 31);
+  CHECK(used["other"] == 0);
+  procfs.put_times(70, 80, 50);
+  used = tick();
+  CHECK(used["machine"] == 39);
+  CHECK(used["other"] == 39);
+}
+
+TEST_CASE("whatever descendants start, run and end between ticks, their total is exact") {
+  check_property([](const std::vector<std::array<std::uint8_t, 3>>& steps) {
+    ScannedProcfs machine;
+    std::map<int, FakeProcess> alive{{10, {.pid = 10, .comm = "app"}}};
+    machine.procfs.put(alive[10]);
+    machine.watch({{Target::app("app")}});
+    long used = 0;
+    long reported = 0;
+    int last_pid = 10;
+    for (const auto& [action, which, amount] :
+         std::span{steps}.first(std::min(steps.size(), 24UL))) {
+      auto& process = std::next(alive.begin(), static_cast<long>(which % alive.size()))->second;
+      const bool leaf = std::ranges::none_of(
+          alive, [&](const auto& other) { return other.second.parent == process.pid; });
+      process.cpu += amount;
+      used += amount;
+      machine.procfs.put(process);
+      if (action % 3 == 0) {
+        ++last_pid;
+        machine.procfs.put(alive[last_pid] = {last_pid, "child", process.pid, 100 + last_pid});
+      } else if (action % 3 == 1 && leaf && process.pid != 10) {
+        alive[process.parent].reaped_cpu += process.cpu + process.reaped_cpu;
+        machine.procfs.put(alive[process.parent]);
+        machine.procfs.remove(process.pid);
+        alive.erase(int{process.pid});
+      } else {
+        reported += machine.tick()["app"];
+      }
+    }
+    RC_ASSERT(reported + machine.tick()["app"] == used);
+  });
+}
