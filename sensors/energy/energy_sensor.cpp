@@ -18,9 +18,6 @@ EnergySensor::EnergySensor(const EnergySettings& settings)
   }
   for (const auto& source : set_.gpu_uses)
     parts_.push_back(std::make_unique<GpuUseSensor>(source));
-  if (settings.frequency)
-    if (auto frequency = std::make_unique<FrequencySensor>(settings.roots); !frequency->empty())
-      parts_.push_back(std::move(frequency));
   start_wrap_timer();
 }
 

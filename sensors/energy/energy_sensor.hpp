@@ -1,15 +1,14 @@
 #pragma once
 
 #include <ergon/bus/finding.hpp>
-#include <ergon/sensors/energy/frequency_sensor.hpp>
 #include <ergon/sensors/energy/meter_set.hpp>
 #include <ergon/sensors/gpu/gpu_use_sensor.hpp>
 
 namespace ergon {
 
 /// Reads every meter once per tick, and adds the readings DEVICE_joules to the machine's row,
-/// `package` and `dram` by socket as well. With them come each GPU's use and, if asked for, the
-/// CPUs' frequencies. Sources that may block have threads, which run while any monitor does.
+/// `package` and `dram` by socket as well. With them comes each GPU's use. Sources that may block
+/// have threads, which run while any monitor does.
 class EnergySensor : public Sensor {
 public:
   /// Finds the meters, but starts no thread and no command. Throws a UsageError for a bad --meter.

@@ -3,6 +3,7 @@
 #include <ergon/bus/error.hpp>
 #include <ergon/sensors/energy/energy_counter.hpp>
 #include <ergon/sensors/energy/powercap.hpp>
+#include <ergon/sensors/events/sysfs_pmu.hpp>
 #include <ergon/sensors/system/files.hpp>
 #include <ergon/sensors/system/perf_event.hpp>
 #include <ergon/sensors/system/topology.hpp>
@@ -116,28 +117,24 @@ std::vector<Cpu> rapl_reader_cpus(const Roots& roots, const std::filesystem::pat
 }
 
 EnergyMeters perf_energy_meters(const Roots& roots, CpuVendor vendor) {
-  const auto pmu = roots.sysfs / "bus/event_source/devices/power";
-  const auto type = read_number<std::uint32_t>(pmu / "type");
+  const auto pmu = pmu_folder(roots, "power");
   EnergyMeters meters;
   // Guests often have the PMU with nothing but a dead psys event.
-  if (!type || !read_file(pmu / "events/energy-pkg"))
+  if (!read_file(pmu / "events/energy-pkg"))
     return meters;
   const auto readers = rapl_reader_cpus(roots, pmu, vendor);
   for (const auto& [device, event] :
        {std::pair{"package", "pkg"}, {"dram", "ram"}, {"psys", "psys"}}) {
-    const auto file = (pmu / "events/energy-").string() + event;
-    const auto encoding = read_file(file).value_or("");
-    const auto scale = read_number<double>(file + ".scale");
-    if (!encoding.starts_with("event=") || !scale)
+    const auto name = std::string{"energy-"} + event;
+    const auto encoding = encode_sysfs_event(roots, "power", name);
+    const auto scale = read_number<double>(pmu / "events" / (name + ".scale"));
+    if (!encoding || !scale)
       continue;
-    perf_event_attr attributes{};
-    attributes.type = *type;
-    attributes.config = std::strtoull(&encoding[encoding.find('=') + 1], nullptr, 0);
     const bool platform = std::string_view{device} == "psys";
     for (const auto& cpu : readers) {
       meters.push_back(std::make_unique<PerfEnergyMeter>(
           MeterInfo{device, "RAPL through the perf power PMU", platform ? -1 : cpu.package},
-          attributes, cpu.id, *scale));
+          encoding->attributes, cpu.id, *scale));
       if (platform)
         break;
     }

@@ -7,7 +7,17 @@ namespace ergon::test {
 namespace {
 
 struct FrequencyRig : MeterRig {
-  FrequencyRig() { settings.frequency = true; }
+  std::optional<FrequencySensor> frequency;
+
+  void start() {
+    frequency.emplace(roots()).start(1, {}, heard);
+    tick();
+  }
+
+  void tick() {
+    frequency->read({}, heard);
+    frequency->fill(1, frame = {}, heard);
+  }
 
   void set(int id, const std::string& khz, const std::string& states) const {
     attributes(fmt::format("devices/system/cpu/cpu{}/cpufreq", id),

@@ -7,7 +7,7 @@ namespace ergon::test {
 
 /// An energy sensor on a scripted machine, with monitor 1 started.
 struct MeterRig : ScriptedMachine {
-  EnergySettings settings{roots(), {}, false, ""};
+  EnergySettings settings{roots(), {}, ""};
   Heard heard;
   std::optional<EnergySensor> sensor;
   Frame frame;

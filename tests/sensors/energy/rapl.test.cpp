@@ -26,6 +26,7 @@ bool script_power_pmu(const ScriptedMachine& machine) {
   }
   machine.attributes("bus/event_source/devices/power", {{"type", "1"},
                                                         {"cpumask", "0-1"},
+                                                        {"format/event", "config:0-7"},
                                                         {"events/energy-pkg", "event=0x00"},
                                                         {"events/energy-pkg.scale", "4e-8"},
                                                         {"events/energy-psys", "event=0x00"},
@@ -160,7 +161,6 @@ TEST_CASE_FIXTURE(MeterRig, "a root-only counter has a remedy, and a new baselin
 }
 
 TEST_CASE_FIXTURE(MeterRig, "a machine without RAPL has an empty sensor, and doctor says why") {
-  settings.frequency = true;
   CHECK(EnergySensor{settings}.empty());
   CHECK(energy_findings(settings).at(0).remedy == Names{"sudo modprobe intel_rapl_msr"});
   cpu("GenuineIntel", 6, 0x55, "flags\t: hypervisor\n");

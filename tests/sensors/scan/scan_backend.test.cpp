@@ -102,6 +102,23 @@ TEST_CASE_FIXTURE(ScannedProcfs, "the machine's CPU time leaves out stolen time,
   CHECK(used["other"] == 39);
 }
 
+TEST_CASE_FIXTURE(ScannedProcfs, "what a sensor knows by process, as GPU use, goes to its rows") {
+  procfs.put({.pid = 10, .comm = "shell"});
+  procfs.put({.pid = 11, .comm = "train", .parent = 10, .start = 200});
+  procfs.put({.pid = 12, .comm = "game"});
+  watch({{Target::app("shell"), Target::app("train"), Target::app("absent")}});
+  const auto use =
+      make_column({.section = Section::reading, .name = "gpu0_use", .by_process = true});
+  frame = {};
+  frame.add(use)[machine_row] = {7};
+  frame.process_amounts = {{use, 10, 1}, {use, 11, 2}, {use, 12, 4}};
+  counters->fill(1, frame, heard);
+  std::vector<double> by_row;
+  for (const auto figure : frame.find(Section::reading, "gpu0_use"))
+    by_row.push_back(figure.value);
+  CHECK(by_row == std::vector<double>{7, 3, 4, 0, 3, 2, 0});
+}
+
 TEST_CASE("whatever descendants start, run and end between ticks, their total is exact") {
   check_property([](const std::vector<std::array<std::uint8_t, 3>>& steps) {
     ScannedProcfs machine;
