@@ -19,6 +19,7 @@ struct Command {
 
 [[nodiscard]] Command monitor_command();
 [[nodiscard]] Command run_command();
+[[nodiscard]] Command compare_command();
 [[nodiscard]] Command replay_command();
 [[nodiscard]] Command calibrate_command();
 [[nodiscard]] Command events_command();

@@ -11,7 +11,7 @@ namespace ergon::app {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {monitor_command(),   run_command(),    replay_command(),
+  return {monitor_command(),   run_command(),    compare_command(), replay_command(),
           calibrate_command(), events_command(), doctor_command()};
 }
 

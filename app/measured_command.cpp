@@ -20,12 +20,12 @@ int ended_child() {
 }
 
 /// Returns when the command has ended. Its orphans are read before they are reaped.
-int wait_for_command(const Child& child, Monitor& monitor, Signals& signals) {
+int wait_for_command(const Child& child, Monitor* monitor, Signals& signals) {
   int interrupted = 0;
   for (int ended = ended_child(); ended != child.pid(); ended = ended_child()) {
     if (ended != 0) {
-      if (!monitor.failure())
-        monitor.tick();
+      if (monitor != nullptr && !monitor->failure())
+        monitor->tick();
       ::waitpid(ended, nullptr, 0);
       continue;
     }
@@ -47,8 +47,9 @@ Signals command_signals() {
 }
 
 CommandResult measure_command(Meter& meter, MonitorSettings settings,
-                              const std::vector<std::string>& command, Signals& signals) {
-  Child child{command};
+                              const std::vector<std::string>& command, Signals& signals,
+                              const std::vector<int>& silenced) {
+  Child child{command, silenced};
   settings.targets.insert(settings.targets.begin(),
                           {Kind::command, fmt::to_string(fmt::join(command, " ")), child.pid()});
   settings.formulas.insert(settings.formulas.begin(),
@@ -57,6 +58,7 @@ CommandResult measure_command(Meter& meter, MonitorSettings settings,
   // Back ends that look at /proc can trace an orphan to the command only if it becomes ours.
   if (monitor.about().backend != "bpf")
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
+  const auto start = std::chrono::steady_clock::now();
   try {
     child.release();
   } catch (const ExecError&) {
@@ -64,12 +66,22 @@ CommandResult measure_command(Meter& meter, MonitorSettings settings,
     throw;
   }
   CommandResult result;
-  result.interrupted = wait_for_command(child, monitor, signals);
+  result.interrupted = wait_for_command(child, &monitor, signals);
+  result.wall_seconds =
+      std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
   result.summary = monitor.stop();
   result.status = child.reap();
   if (const auto failure = monitor.failure())
     std::rethrow_exception(failure);
   return result;
+}
+
+CommandResult run_unmeasured(const std::vector<std::string>& command, Signals& signals,
+                             const std::vector<int>& silenced) {
+  Child child{command, silenced};
+  child.release();
+  const int interrupted = wait_for_command(child, nullptr, signals);
+  return {child.reap(), interrupted};
 }
 
 } // namespace ergon::app

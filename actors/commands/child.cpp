@@ -4,6 +4,7 @@
 
 #include <array>
 #include <csignal>
+#include <fcntl.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
 
@@ -11,46 +12,84 @@ namespace ergon {
 
 namespace {
 
-/// Runs between fork and exec, where a threaded program may only make system calls.
-[[noreturn]] void become(char* const* arguments, int line) {
+/// What the child needs, made beforehand since it may not allocate.
+struct Launch {
+  std::vector<char*> arguments;
+  std::vector<int> silenced;
+  Descriptor null;
+  Descriptor line;
+  int parents_line = -1;
+};
+
+/// Runs in our memory until its exec, so it may only make system calls.
+[[noreturn]] void become(const Launch& launch) {
+  ::close(launch.parents_line);
+  for (const int stream : launch.silenced)
+    ::dup2(launch.null.number(), stream);
+  const int line = launch.line.number();
+  const int pid = ::getpid();
+  ::send(line, &pid, sizeof pid, MSG_NOSIGNAL);
   char go = 0;
   if (::read(line, &go, 1) == 1) {
     sigset_t none;
     sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
-    ::execvp(arguments[0], arguments);
+    ::execvp(launch.arguments[0], launch.arguments.data());
     const int error = errno;
     ::send(line, &error, sizeof error, MSG_NOSIGNAL);
   }
   ::_exit(127);
 }
 
+/// After a fork the command would be charged for discarding a copy of Ergon's memory, which takes
+/// longer than a small program runs. vfork makes no copy, but holds up its thread until the exec.
+void launch_child(const Launch& launch) {
+  const int pid = ::vfork();
+  if (pid == 0)
+    become(launch);
+  if (const int failure = -errno; pid < 0)
+    ::send(launch.line.number(), &failure, sizeof failure, MSG_NOSIGNAL);
+  ::shutdown(launch.line.number(), SHUT_RDWR);
+}
+
+/// Returns the next number from the child's end of the line, or 0 once that is closed.
+int number_from_child(const Descriptor& line) {
+  int number = 0;
+  while (::read(line.number(), &number, sizeof number) < 0 && errno == EINTR)
+    continue;
+  return number;
+}
+
 } // namespace
 
-Child::Child(std::vector<std::string> arguments) : arguments_{std::move(arguments)} {
+Child::Child(std::vector<std::string> arguments, std::vector<int> silenced)
+    : arguments_{std::move(arguments)} {
   if (arguments_.empty())
     throw UsageError{"no command to run"};
-  std::vector<char*> pointers;
-  pointers.reserve(arguments_.size() + 1);
+  Launch launch{.silenced = std::move(silenced)};
   for (auto& argument : arguments_)
-    pointers.push_back(argument.data());
-  pointers.push_back(nullptr);
+    launch.arguments.push_back(argument.data());
+  launch.arguments.push_back(nullptr);
+  if (!launch.silenced.empty())
+    launch.null = Descriptor{::open("/dev/null", O_RDWR | O_CLOEXEC)};
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0)
     throw Error{with_errno("cannot start a command", errno)};
-  line_ = Descriptor{ends[0]};
-  const Descriptor far_end{ends[1]};
-  pid_ = ::fork();
-  if (pid_ < 0)
-    throw Error{with_errno("cannot start a command", errno)};
-  if (pid_ == 0) {
-    ::close(line_.number());
-    become(pointers.data(), far_end.number());
-  }
+  line_ = Descriptor{launch.parents_line = ends[0]};
+  launch.line = Descriptor{ends[1]};
+  // The thread outlives the command, which may have asked for a signal at its parent's death.
+  parent_ = std::jthread{[launch = std::move(launch), ended = ended_.get_future()] {
+    launch_child(launch);
+    ended.wait();
+  }};
+  pid_ = number_from_child(line_);
+  if (pid_ <= 0)
+    throw Error{with_errno("cannot start a command", pid_ < 0 ? -pid_ : ECHILD)};
 }
 
 Child::~Child() {
-  if (reaped_)
+  // Whoever reaps orphans may have reaped it too, and its pid may be another's by now.
+  if (reaped_ || ::waitpid(pid_, nullptr, WNOHANG) != 0)
     return;
   ::kill(pid_, SIGKILL);
   reap();
@@ -58,10 +97,7 @@ Child::~Child() {
 
 void Child::release() {
   ::send(line_.number(), "", 1, MSG_NOSIGNAL);
-  int error = 0;
-  while (::read(line_.number(), &error, sizeof error) < 0 && errno == EINTR)
-    continue;
-  if (error != 0)
+  if (const int error = number_from_child(line_); error != 0)
     throw ExecError{with_errno("cannot run '" + printable(arguments_[0]) + "'", error),
                     error == ENOENT ? 127 : 126};
 }

@@ -3,7 +3,9 @@
 #include <ergon/bus/descriptor.hpp>
 #include <ergon/bus/error.hpp>
 
+#include <future>
 #include <optional>
+#include <thread>
 #include <vector>
 
 namespace ergon {
@@ -20,7 +22,8 @@ public:
 /// Ergon's descriptors. Destroying one that has not been reaped kills it.
 class Child {
 public:
-  explicit Child(std::vector<std::string> arguments);
+  /// The standard streams in `silenced` become /dev/null.
+  explicit Child(std::vector<std::string> arguments, std::vector<int> silenced = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -37,7 +40,9 @@ private:
   std::vector<std::string> arguments_;
   int pid_ = -1;
   bool reaped_ = false;
-  Descriptor line_; ///< We send one byte to release it, and it sends errno if its exec fails.
+  std::jthread parent_;
+  std::promise<void> ended_; ///< Its destruction lets `parent_` end.
+  Descriptor line_; ///< It sends its pid, we a byte to release it, and it errno if its exec fails.
 };
 
 } // namespace ergon

@@ -22,13 +22,6 @@ constexpr auto calibration_remedy =
     "Give --meter package=SOURCE or --meter wall=SOURCE, see `ergon doctor` for RAPL, or calibrate "
     "from a recording: ergon calibrate FILE -o MODEL";
 
-void require_meter(const MeterSettings& machine) {
-  const auto devices = EnergySensor{{machine.roots, machine.meters}}.readable_devices();
-  if (std::ranges::find_first_of(devices, learnable_devices) == devices.end())
-    throw Error{std::string{"calibration needs a meter, and none can be read here. "} +
-                calibration_remedy};
-}
-
 bool has_learnable_reading(const Frame& frame) {
   return std::ranges::any_of(learnable_devices, [&](std::string_view device) {
     return read_joules(frame, reading_name(device)) >= 0;
@@ -61,9 +54,16 @@ int await_reading(const std::atomic<bool>& has_read, Monitor& monitor, Signals& 
 
 } // namespace
 
+bool has_cpu_meter(const MeterSettings& machine) {
+  const auto devices = EnergySensor{{machine.roots, machine.meters}}.readable_devices();
+  return std::ranges::find_first_of(devices, learnable_devices) != devices.end();
+}
+
 int sample_under_loads(Calibrator& calibrator, const MeterSettings& machine,
                        std::chrono::nanoseconds duration, Signals& signals) {
-  require_meter(machine);
+  if (!has_cpu_meter(machine))
+    throw Error{std::string{"calibration needs a meter, and none can be read here. "} +
+                calibration_remedy};
   Progress progress;
   std::atomic<bool> has_read = false;
   Meter meter{machine};
