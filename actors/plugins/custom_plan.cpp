@@ -200,6 +200,12 @@ void CustomPlan::add_steps(const PowerChoice& power, Plan& plan) {
     (plan.joules_steps.size() < behind_joules ? plan.joules_steps : plan.custom_steps)
         .push_back(steps_[formula]);
   }
+  if (joules_source_)
+    plan.joules_steps.insert(
+        plan.joules_steps.begin(),
+        {.name = "the idle row",
+         .make = [](const Host& /*host*/) { return std::make_unique<IdleAtRest>(); },
+         .trusted = true});
   for (const auto& [name, make] : settings_.custom.reporters)
     plan.reporters.push_back(
         {"the reporter " + printable(name),

@@ -90,9 +90,9 @@ void CustomActor::apply_here(Frame& frame) {
 void CustomActor::apply_in_lane(Frame& frame) {
   const bool must_wait = !frame.tick.mergeable || frame.tick.phase == Phase::last;
   if (overdue_ && !must_wait && backlog_) {
-    // One call then covers the backlog and this frame.
+    // One call then covers the backlog and this frame. Its result must not overtake the frame.
     postpone(frame);
-    catch_up(false);
+    collect(false);
   } else if (!catch_up(must_wait)) {
     postpone(frame);
   } else {
@@ -126,14 +126,19 @@ std::optional<Frame> CustomActor::await(std::optional<Lane::Clock::time_point> d
 
 bool CustomActor::catch_up(bool wait) {
   call_with_backlog();
-  while (overdue_) {
-    const auto result = wait ? await({}) : await(lane_->given_at());
-    if (!result)
+  while (overdue_)
+    if (!collect(wait))
       return false;
-    copy_columns(*result, step_.outputs, *overdue_);
-    next_stage_->publish(LateValues{*std::exchange(overdue_, {}), step_.outputs}.carrier());
-    call_with_backlog();
-  }
+  return true;
+}
+
+bool CustomActor::collect(bool wait) {
+  const auto result = wait ? await({}) : await(lane_->given_at());
+  if (!result)
+    return false;
+  copy_columns(*result, step_.outputs, *overdue_);
+  next_stage_->publish(LateValues{*std::exchange(overdue_, {}), step_.outputs}.carrier());
+  call_with_backlog();
   return true;
 }
 

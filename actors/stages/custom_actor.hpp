@@ -37,6 +37,9 @@ private:
 
   /// Publishes the results for earlier frames. Returns whether that is all of them.
   bool catch_up(bool wait);
+
+  /// Publishes the result of the call under way and begins the next. Returns false if it goes on.
+  bool collect(bool wait);
   void postpone(const Frame& frame);
   void call_with_backlog();
 

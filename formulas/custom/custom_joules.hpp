@@ -9,8 +9,15 @@ namespace ergon {
 /// one, if it has no unit. Throws a UsageError if there is none.
 [[nodiscard]] std::size_t joules_output(const Declaration& declaration);
 
-/// Makes `joules` of a custom formula's value. No row is negative, and the machine's is the sum of
-/// the targets, other and idle rows.
+/// Gives the idle row no CPU time and no events, even where the machine's are unknown, so that a
+/// custom formula yields its idle power there.
+class IdleAtRest : public Formula {
+public:
+  void apply(Frame& frame, Diagnostics& diagnostics) override;
+};
+
+/// Makes `joules` of a custom formula's value. What it gives for the idle row is taken out of the
+/// others. No row is negative, and the machine's is the sum of the targets, other and idle rows.
 class CustomJoules : public Formula {
 public:
   explicit CustomJoules(std::string value) : value_{std::move(value)} {}

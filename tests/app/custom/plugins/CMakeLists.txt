@@ -1,0 +1,8 @@
+foreach(name faulty outdated)
+  add_library(${name}_plugin MODULE ${name}.cpp)
+  target_link_libraries(${name}_plugin PRIVATE Ergon::plugin)
+  target_compile_options(${name}_plugin PRIVATE -O0)
+  add_dependencies(test_app ${name}_plugin)
+endforeach()
+add_dependencies(test_app example_plugin example_formula_actor)
+add_dependencies(ergon_bench example_plugin)
