@@ -19,7 +19,7 @@ void time_repeated_runs() {
   for (const auto& [name, peer] : peers) {
     if (run({peer[0], "--version"}).status != 0)
       continue;
-    const auto times = interleaved({milliseconds_of(peer), ours("auto"), ours("procfs")}, 5);
+    const auto times = interleaved({milliseconds_of(peer), ours("auto"), ours("procfs")}, rounds());
     report("100 runs of true", "ms", times[1], times[0], name);
     report("100 runs of true, procfs", "ms", times[2], times[0], name);
   }
