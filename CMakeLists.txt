@@ -3,6 +3,8 @@ project(Ergon VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Says what software costs: CPU time, counters and joules")
 
 option(ERGON_TESTS "Build the tests, benchmarks and examples" OFF)
+option(ERGON_PYTHON "Build the Python module" OFF)
+option(ERGON_INSTALL "Add the rules for cmake --install and cpack" ${PROJECT_IS_TOP_LEVEL})
 option(ERGON_UNITY "Compile each folder as one unit, which makes a clean build much faster" ON)
 option(ERGON_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -21,6 +23,7 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 
 find_package(Threads REQUIRED)
 find_package(fmt REQUIRED)
+include(conf/packaging/libraries.cmake)
 
 # Gives a target the project's warnings, and the files that match the patterns after it.
 function(ergon_sources target)
@@ -46,10 +49,17 @@ function(ergon_headers target)
   target_include_directories(${target} PUBLIC $<BUILD_INTERFACE:${root}>)
 endfunction()
 
+# Declares a library of the files that match the patterns after it. It is installed with what it
+# links by the end of its folder.
+function(ergon_library target)
+  add_library(${target} STATIC)
+  ergon_sources(${target} ${ARGN})
+  cmake_language(EVAL CODE "cmake_language(DEFER CALL ergon_install_library ${target})")
+endfunction()
+
 # Declares the current folder as the library ergon_NAME.
 function(ergon_folder name)
-  add_library(ergon_${name} STATIC)
-  ergon_sources(ergon_${name} *.cpp */*.cpp)
+  ergon_library(ergon_${name} *.cpp */*.cpp)
   ergon_headers(ergon_${name})
 endfunction()
 
@@ -64,10 +74,15 @@ function(ergon_product name)
   set_target_properties(ergon_for_${name} PROPERTIES EXPORT_NAME ${name})
   target_compile_features(ergon_for_${name} INTERFACE cxx_std_20)
   target_link_libraries(ergon_for_${name} INTERFACE ${ARGN})
+  ergon_install_library(ergon_for_${name})
 endfunction()
 
 ergon_product(ergon ergon_actors)
 ergon_product(plugin ergon_formulas)
+
+if(ERGON_INSTALL)
+  include(conf/packaging/install.cmake)
+endif()
 
 if(ERGON_TESTS)
   enable_testing()

@@ -1,5 +1,5 @@
 #include <ergon/actors/commands/child.hpp>
-#include <ergon/app/command.hpp>
+#include <ergon/app/manual.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/reporters/output.hpp>
 
@@ -39,9 +39,7 @@ int run_named(const std::string& name, std::span<const std::string> words) {
     reject_name("command", name,
                 name.starts_with('-') ? std::vector<std::string>{"--help", "--version"} : names);
   }
-  Options options;
-  command->describe(options);
-  options.add("Other", {{"help,h", "", "show this help"}});
+  const auto options = options_of(*command);
   const Arguments arguments{options, words, command->wraps_command};
   if (!arguments.has("help"))
     return command->run(arguments);
@@ -57,6 +55,10 @@ int dispatch(const std::vector<std::string>& words) {
   }
   if (words[0] == "--version" || words[0] == "-V") {
     fmt::print("ergon {}\n", ERGON_VERSION);
+    return 0;
+  }
+  if (words[0] == "--generate") {
+    fmt::print("{}", generate(words.size() == 2 ? words[1] : "", all_commands()));
     return 0;
   }
   if (words[0] != "--help" && words[0] != "-h" && words[0] != "help")

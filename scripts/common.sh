@@ -9,9 +9,16 @@ build_packages=(
   libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
 )
 # shellcheck disable=SC2034
-test_packages=(doctest-dev librapidcheck-dev util-linux)
+test_packages=(
+  doctest-dev librapidcheck-dev util-linux
+  python3-dev pybind11-dev git pkgconf dpkg-dev file groff-base zsh
+)
 # shellcheck disable=SC2034
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck)
+lint_packages=(clang-format-19 clang-tidy-19 shellcheck mypy python3-pyflakes black)
+
+# What the tests and lint configure. The module is for the Python that apt installs.
+# shellcheck disable=SC2034
+test_settings=(ERGON_TESTS=ON ERGON_WERROR=ON ERGON_PYTHON=ON Python_EXECUTABLE=/usr/bin/python3)
 
 # Runs a command as the checkout's owner when root came through sudo, so that build/ stays theirs.
 as_owner() {

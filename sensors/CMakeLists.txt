@@ -16,7 +16,7 @@ file(GLOB bpf_headers bpf/*.h)
 add_custom_command(OUTPUT ${skeleton_dir}/accounting.skel.h
   COMMAND ${BPF_COMPILER} -target bpf -mcpu=v3 -O2 -g -Wall -Werror
     -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}
-    -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=.
+    -fdebug-prefix-map=${PROJECT_SOURCE_DIR}=. -fdebug-compilation-dir=.
     -c ${CMAKE_CURRENT_SOURCE_DIR}/bpf/accounting.bpf.c -o accounting.full.o
   COMMAND ${BPFTOOL} gen object accounting.bpf.o accounting.full.o
   COMMAND ${BPFTOOL} gen skeleton accounting.bpf.o > accounting.skel.h

@@ -50,3 +50,8 @@ ergon_suite(actors ergon_actors)
 ergon_suite(app ergon_sensors)
 add_dependencies(test_app ergon ergon_workload)
 add_subdirectory(app/custom/plugins)
+
+if(ERGON_INSTALL)
+  ergon_suite(install)
+  add_subdirectory(install)
+endif()

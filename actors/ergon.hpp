@@ -1,0 +1,11 @@
+#pragma once
+
+// The whole library, as <ergon/ergon.hpp>. The headers that it reaches are those installed.
+
+#include <ergon/actors/meter.hpp>
+#include <ergon/actors/plugins/loader.hpp>
+#include <ergon/actors/profile/system_profile.hpp>
+#include <ergon/actors/regions/regions.hpp>
+#include <ergon/actors/runtime/runtime.hpp>
+#include <ergon/formulas/custom/plugin.hpp>
+#include <ergon/reporters/formats.hpp>

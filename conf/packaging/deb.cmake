@@ -1,0 +1,31 @@
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "Ergon's maintainers")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEB_COMPONENT_INSTALL ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_INSTALL_DEFAULT_DIRECTORY_PERMISSIONS
+  OWNER_READ OWNER_WRITE OWNER_EXECUTE GROUP_READ GROUP_EXECUTE WORLD_READ WORLD_EXECUTE)
+
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME ergon)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION utils)
+set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The ergon command, with its manual and sample models.")
+# These are loaded only by the runs that need them, so dpkg-shlibdeps cannot see them.
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libmuparser2v5")
+
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libergon-dev)
+set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)
+set(CPACK_DEBIAN_LIBRARY_DESCRIPTION "Headers and static libraries, for programs and plugins.")
+get_property(CPACK_ERGON_LINKED_FILES GLOBAL PROPERTY ERGON_LINKED_FILES)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/deb_depends.cmake)
+
+if(ERGON_PYTHON)
+  get_directory_property(major DIRECTORY app/python DEFINITION Python_VERSION_MAJOR)
+  get_directory_property(minor DIRECTORY app/python DEFINITION Python_VERSION_MINOR)
+  set(CPACK_DEBIAN_PYTHON_PACKAGE_NAME python3-ergon)
+  set(CPACK_DEBIAN_PYTHON_PACKAGE_SECTION python)
+  set(CPACK_DEBIAN_PYTHON_DESCRIPTION "The Python module.")
+  set(CPACK_DEBIAN_PYTHON_PACKAGE_DEPENDS python${major}.${minor})
+endif()
+
+include(CPack)

@@ -1,0 +1,10 @@
+# Run by cpack: libergon-dev depends on the packages that hold the libraries which it links.
+set(depends "")
+foreach(file IN LISTS CPACK_ERGON_LINKED_FILES)
+  execute_process(COMMAND dpkg-query --search ${file} OUTPUT_VARIABLE owner ERROR_QUIET)
+  if(owner MATCHES "^([^:]+):")
+    list(APPEND depends ${CMAKE_MATCH_1})
+  endif()
+endforeach()
+list(REMOVE_DUPLICATES depends)
+list(JOIN depends ", " CPACK_DEBIAN_LIBRARY_PACKAGE_DEPENDS)
