@@ -63,7 +63,7 @@ function(ergon_folder name)
   ergon_headers(ergon_${name})
 endfunction()
 
-foreach(folder bus sensors formulas reporters actors app)
+foreach(folder bus sensors formulas recording reporters actors app)
   add_subdirectory(${folder})
 endforeach()
 

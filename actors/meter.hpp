@@ -3,6 +3,7 @@
 #include <ergon/actors/monitor.hpp>
 #include <ergon/actors/settings.hpp>
 #include <ergon/sensors/replay/replay_source.hpp>
+#include <ergon/sensors/traces/trace_source.hpp>
 
 namespace ergon {
 
@@ -39,6 +40,10 @@ public:
   /// Runs recorded readings through the formulas and reporters, and returns when they have ended.
   /// The settings' targets, events and period play no part. Throws what ended it early.
   Summary replay(ReplaySettings input, MonitorSettings settings);
+
+  /// Runs another tool's scheduler trace through the thread-state formula and the reporters. If it
+  /// throws, they get no summary.
+  Summary import_trace(TraceSettings input, MonitorSettings settings);
 
 private:
   std::unique_ptr<Planner> planner_;

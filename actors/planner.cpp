@@ -2,10 +2,12 @@
 
 #include <ergon/actors/plugins/custom_plan.hpp>
 #include <ergon/bus/text.hpp>
+#include <ergon/formulas/threads/thread_times.hpp>
 #include <ergon/sensors/counting/counter_sensor.hpp>
 #include <ergon/sensors/events/counter_plan.hpp>
 #include <ergon/sensors/system/files.hpp>
 #include <ergon/sensors/system/machine.hpp>
+#include <ergon/sensors/tasks/procfs.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -45,11 +47,7 @@ void require_process(int pid, const Roots& roots) {
   const auto folder = roots.procfs / std::to_string(pid);
   if (pid <= 0 || !read_file(folder / "stat"))
     throw Error{fmt::format("there is no process with the pid {}", pid)};
-  const auto status = read_file(folder / "status").value_or("");
-  std::string_view rest = status;
-  rest.remove_prefix(std::min(rest.find("\nTgid:"), rest.size()));
-  take_word(rest);
-  if (const int process = parse_number<int>(take_word(rest)).value_or(pid); process != pid)
+  if (const int process = Procfs{roots.procfs}.process_of(pid).value_or(pid); process != pid)
     throw UsageError{fmt::format("{} is a thread; the pid of its process is {}", pid, process)};
 }
 
@@ -79,6 +77,9 @@ Plan Planner::plan_results(MonitorSettings& settings, PowerInputs inputs,
             .on_end = std::move(settings.on_end),
             .patience = settings.patience};
   custom.add_steps(power, plan);
+  if (settings.threads)
+    plan.formulas.insert(plan.formulas.begin(),
+                         {"the thread states", [] { return std::make_unique<ThreadTimes>(); }});
   plan.formulas.insert(plan.formulas.begin(), {"the formula " + power.name, power.make});
   return plan;
 }
@@ -90,7 +91,8 @@ Selection Planner::select(const MonitorSettings& settings) const {
   for (const auto& target : settings.targets)
     if (target.kind == Kind::pid || target.kind == Kind::command)
       require_process(target.pid, settings_.roots);
-  return {without_repeats(settings.targets), settings.children, settings.by};
+  return {without_repeats(settings.targets), settings.children, settings.by, false,
+          settings.threads};
 }
 
 std::vector<std::string> Planner::choose_events(const MonitorSettings& settings, const Needs& needs,
@@ -126,7 +128,8 @@ Plan Planner::plan_live(MonitorSettings settings) {
       add_needs(needs, step.needs);
   const auto events = choose_events(settings, needs, hardware);
   const bool per_core = settings.per_core || needs.per_core;
-  const auto counters = sensors_.counters(events, per_core);
+  const auto counters =
+      settings.threads ? sensors_.threads(events, per_core) : sensors_.counters(events, per_core);
 
   plan.about.backend = counters.facts.at(0);
   plan.about.guest = machine_.guest;
@@ -146,10 +149,15 @@ Plan Planner::plan_live(MonitorSettings settings) {
   return plan;
 }
 
-Plan Planner::plan_replay(MonitorSettings settings, const Frame& first, bool guest) {
+Plan Planner::plan_replay(MonitorSettings settings, const Frame& first, bool guest,
+                          const Machine* recorded) {
   PowerInputs inputs{machine_, false};
   // This machine's own limits say nothing of the one that was recorded.
   inputs.machine.budget.rated = settings_.tdp_watts.has_value();
+  if (recorded != nullptr)
+    inputs = {*recorded, true};
+  if (settings_.tdp_watts)
+    inputs.machine.budget = machine_.budget;
   for (const auto& [column, figures] : first.series()) {
     constexpr std::string_view suffix = "_joules";
     const auto& name = column->name;

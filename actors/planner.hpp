@@ -14,8 +14,9 @@ public:
 
   [[nodiscard]] Plan plan_live(MonitorSettings settings);
 
-  /// Plans for frames like `first`, which the caller feeds in.
-  [[nodiscard]] Plan plan_replay(MonitorSettings settings, const Frame& first, bool guest);
+  /// Plans for frames like `first`, which the caller feeds in, from a machine that may be known.
+  [[nodiscard]] Plan plan_replay(MonitorSettings settings, const Frame& first, bool guest,
+                                 const Machine* recorded = nullptr);
 
 private:
   [[nodiscard]] Plan plan_results(MonitorSettings& settings, PowerInputs inputs,

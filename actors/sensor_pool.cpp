@@ -4,6 +4,7 @@
 #include <ergon/sensors/energy/energy_sensor.hpp>
 #include <ergon/sensors/energy/frequency_sensor.hpp>
 #include <ergon/sensors/scan/machine_sensor.hpp>
+#include <ergon/sensors/sched/thread_sensor.hpp>
 
 namespace ergon {
 
@@ -15,6 +16,16 @@ CountingSetup counting_setup(const MeterSettings& settings, const Machine& machi
   for (const auto& name : events)
     setup.events.push_back(resolve_event(name, settings.roots));
   return setup;
+}
+
+template <class Counting>
+auto on_backend(CountingSetup setup, std::string asked) {
+  return [setup = std::move(setup), asked = std::move(asked)](std::vector<std::string>& backend) {
+    // The output has named the back end, so a restart keeps to it.
+    auto sensor = std::make_unique<Counting>(setup, backend.empty() ? asked : backend[0]);
+    backend = {std::string{sensor->backend().name()}};
+    return sensor;
+  };
 }
 
 } // namespace
@@ -57,14 +68,16 @@ SensorPool::Shared SensorPool::frequency() {
 }
 
 SensorPool::Shared SensorPool::counters(const std::vector<std::string>& events, bool per_core) {
-  const auto make = [setup = counting_setup(settings_, machine_, events, per_core),
-                     asked = settings_.backend](std::vector<std::string>& backend) {
-    // The output has named the back end, so a restart keeps to it.
-    auto sensor = std::make_unique<CounterSensor>(setup, backend.empty() ? asked : backend[0]);
-    backend = {std::string{sensor->backend().name()}};
-    return sensor;
-  };
-  return share({"the counter sensor", events, per_core}, make);
+  return share({"the counter sensor", events, per_core},
+               on_backend<CounterSensor>(counting_setup(settings_, machine_, events, per_core),
+                                         settings_.backend));
+}
+
+SensorPool::Shared SensorPool::threads(const std::vector<std::string>& events, bool per_core) {
+  // It serves one monitor, so its key is like no other.
+  return share({"the thread sensor", {std::to_string(runtime_.next_id())}, false},
+               on_backend<ThreadSensor>(counting_setup(settings_, machine_, events, per_core),
+                                        settings_.backend));
 }
 
 SensorPool::Shared SensorPool::whole_machine(const std::vector<std::string>& events,

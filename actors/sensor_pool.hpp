@@ -21,6 +21,7 @@ public:
   [[nodiscard]] Shared energy();
   [[nodiscard]] Shared frequency();
   [[nodiscard]] Shared counters(const std::vector<std::string>& events, bool per_core);
+  [[nodiscard]] Shared threads(const std::vector<std::string>& events, bool per_core);
   [[nodiscard]] Shared whole_machine(const std::vector<std::string>& events, bool per_core);
 
 private:

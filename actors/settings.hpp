@@ -35,6 +35,9 @@ struct MonitorSettings {
   std::optional<std::vector<std::string>> events;
   bool per_core = false;
 
+  /// Whether frames carry the scheduler's events, and the time that threads spent in each state.
+  bool threads = false;
+
   std::chrono::nanoseconds period = std::chrono::seconds{1}; ///< Zero for custom ticks only.
   std::chrono::nanoseconds duration{};                       ///< Zero to run until stopped.
 

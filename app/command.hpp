@@ -20,6 +20,10 @@ struct Command {
 [[nodiscard]] Command monitor_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command compare_command();
+[[nodiscard]] Command record_command();
+[[nodiscard]] Command import_command();
+[[nodiscard]] Command report_command();
+[[nodiscard]] Command query_command();
 [[nodiscard]] Command replay_command();
 [[nodiscard]] Command calibrate_command();
 [[nodiscard]] Command events_command();

@@ -11,7 +11,8 @@ namespace ergon::app {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {monitor_command(),   run_command(),    compare_command(), replay_command(),
+  return {monitor_command(),   run_command(),    compare_command(), record_command(),
+          import_command(),    report_command(), query_command(),   replay_command(),
           calibrate_command(), events_command(), doctor_command()};
 }
 

@@ -139,7 +139,10 @@ bool try_merge(Frame& earlier, const Frame& later) {
   FrameSum sum;
   sum.add(earlier);
   sum.add(later);
+  auto scheduling = std::move(earlier.scheduling);
+  scheduling.insert(scheduling.end(), later.scheduling.begin(), later.scheduling.end());
   earlier = sum.result();
+  earlier.scheduling = std::move(scheduling);
   return true;
 }
 

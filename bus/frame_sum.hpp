@@ -21,7 +21,7 @@ void derive(Frame& frame);
 ///
 /// A row that a frame lacks did nothing in that interval. A sum of known and unknown figures is
 /// the sum of the known ones, marked partial. Rows past the limit are totalled in one row,
-/// "[more]".
+/// "[more]". The scheduler's events are left out.
 class FrameSum {
 public:
   static constexpr std::size_t default_row_limit = 100'000;

@@ -53,6 +53,7 @@ struct Selection {
   bool children = true; ///< Whether a target includes the descendants of its processes.
   Split by = Split::none;
   bool machine = false; ///< Whether anything needs the machine's row, which has a cost.
+  bool threads = false; ///< Whether frames carry the scheduler's events.
 };
 
 } // namespace ergon

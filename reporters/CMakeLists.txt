@@ -1,2 +1,2 @@
 ergon_folder(reporters)
-target_link_libraries(ergon_reporters PUBLIC ergon_messages)
+target_link_libraries(ergon_reporters PUBLIC ergon_messages ergon_recording)

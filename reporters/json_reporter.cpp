@@ -8,27 +8,6 @@ namespace ergon {
 
 namespace {
 
-using JsonPath = std::vector<std::string>;
-
-/// Returns the keys of the nested objects that hold a field.
-JsonPath objects_around(const Field& field) {
-  JsonPath path;
-  if (!field.column->whole())
-    path = {std::string{field.part()}, std::to_string(field.part_number())};
-  if (field.column->section != Section::field)
-    path.emplace_back(field.column->section == Section::counter ? "counters" : "values");
-  return path;
-}
-
-/// Returns the text between a member of one object and the key of a member of another.
-std::string json_between(const JsonPath& from, const JsonPath& to) {
-  const auto [left, entered] = std::ranges::mismatch(from, to);
-  auto text = std::string(static_cast<std::size_t>(from.end() - left), '}') + ',';
-  for (auto key = entered; key != to.end(); ++key)
-    text += '"' + *key + "\":{";
-  return text;
-}
-
 class JsonReporter : public TextReporter {
 public:
   using TextReporter::TextReporter;
@@ -93,25 +72,13 @@ private:
         continue;
       const auto figure = layout().figure(field, row);
       text.add(key);
-      add_value(text, field.shown, figure);
+      add_json_value(text, field.shown, figure);
       flags |= Layout::flags(field, figure);
     }
     text.add(after_fields_);
     if (flags != Mark::none) {
       text.add(",\"flags\":");
       flags_.add(text, layout(), row);
-    }
-  }
-
-  static void add_value(TextBuffer& text, Shown shown, Figure figure) {
-    if (shown != Shown::power_source && figure.known()) {
-      add_figure(text, shown, figure.value);
-    } else if (const auto source = figure.power_source(); !source.empty()) {
-      text.add('"');
-      text.add(source);
-      text.add('"');
-    } else {
-      text.add("null");
     }
   }
 

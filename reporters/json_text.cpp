@@ -50,6 +50,23 @@ std::string json_stats(const AnomalyCounts& counts) {
   return fmt::format("{{{}}}", fmt::join(members, ","));
 }
 
+JsonPath objects_around(const Field& field) {
+  JsonPath path;
+  if (!field.column->whole())
+    path = {std::string{field.part()}, std::to_string(field.part_number())};
+  if (field.column->section != Section::field)
+    path.emplace_back(field.column->section == Section::counter ? "counters" : "values");
+  return path;
+}
+
+std::string json_between(const JsonPath& from, const JsonPath& to) {
+  const auto [left, entered] = std::ranges::mismatch(from, to);
+  auto text = std::string(static_cast<std::size_t>(from.end() - left), '}') + ',';
+  for (auto key = entered; key != to.end(); ++key)
+    text += '"' + *key + "\":{";
+  return text;
+}
+
 void JsonFlags::set_fields(std::span<const Field> fields) {
   keys_.clear();
   for (const auto& field : fields) {

@@ -15,6 +15,14 @@ namespace ergon {
 /// Returns the anomalies that happened as a JSON object.
 [[nodiscard]] std::string json_stats(const AnomalyCounts& counts);
 
+using JsonPath = std::vector<std::string>;
+
+/// Returns the keys of the nested objects that hold a field.
+[[nodiscard]] JsonPath objects_around(const Field& field);
+
+/// Returns the text between a member of one object and the key of a member of another.
+[[nodiscard]] std::string json_between(const JsonPath& from, const JsonPath& to);
+
 /// Writes the flags of rows as JSON objects.
 class JsonFlags {
 public:
@@ -35,6 +43,19 @@ inline void add_figure(TextBuffer& text, Shown shown, double value) {
     text.add_number(value);
   else
     text.add_nine_decimals(value);
+}
+
+/// Adds what a field shows of a figure, or null.
+inline void add_json_value(TextBuffer& text, Shown shown, Figure figure) {
+  if (shown != Shown::power_source && figure.known()) {
+    add_figure(text, shown, figure.value);
+  } else if (const auto source = figure.power_source(); !source.empty()) {
+    text.add('"');
+    text.add(source);
+    text.add('"');
+  } else {
+    text.add("null");
+  }
 }
 
 } // namespace ergon

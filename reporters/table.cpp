@@ -71,6 +71,23 @@ Mark shown_marks(const Field& field, Figure figure) {
   return marks;
 }
 
+std::string signs_of(Mark marks) {
+  std::string letters;
+  for (const auto& sign : signs)
+    if (Figure{.marks = marks}.has(sign.mark))
+      letters += sign.letter;
+  return letters;
+}
+
+std::string anomaly_lines(const AnomalyCounts& counts) {
+  std::string lines;
+  for (std::size_t i = 0; i < anomaly_table.size(); ++i)
+    if (counts[i] != 0)
+      lines += fmt::format("{} {}: {}\n", anomaly_table[i].name, counts[i],
+                           anomaly_table[i].description);
+  return lines;
+}
+
 std::string legend_of(Mark marks) {
   std::string legend;
   for (const auto& sign : signs)
@@ -166,9 +183,7 @@ Mark Table::add_cells(std::string& text, const Layout& layout, std::size_t row,
       auto figure = layout.figure(*field, row);
       number = readable_figure(*field, figure);
       all_marks |= figure.marks = shown_marks(*field, figure);
-      for (const auto& sign : signs)
-        if (figure.has(sign.mark))
-          letters += sign.letter;
+      letters = signs_of(figure.marks);
     }
     fmt::format_to(std::back_inserter(text), " {:>{}}{:<{}}", number, headings_[i].width, letters,
                    sign_room - 1);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ergon/bus/anomaly.hpp>
 #include <ergon/reporters/layout.hpp>
 #include <ergon/reporters/text_buffer.hpp>
 
@@ -13,6 +14,12 @@ namespace ergon {
 
 /// The marks that people are shown with a figure: its flags, and the source of a power or energy.
 [[nodiscard]] Mark shown_marks(const Field& field, Figure figure);
+
+/// Returns the signs that stand for the marks after a figure.
+[[nodiscard]] std::string signs_of(Mark marks);
+
+/// Returns one line for each anomaly that happened.
+[[nodiscard]] std::string anomaly_lines(const AnomalyCounts& counts);
 
 /// Returns one line for each of the marks, saying what its sign means.
 [[nodiscard]] std::string legend_of(Mark marks);

@@ -120,10 +120,7 @@ private:
       add_list(text, summary.totals, order_.front());
     else
       add_totals(text, summary.totals);
-    for (std::size_t i = 0; i < anomaly_table.size(); ++i)
-      if (summary.anomalies[i] != 0)
-        text.add(fmt::format("{} {}: {}\n", anomaly_table[i].name, summary.anomalies[i],
-                             anomaly_table[i].description));
+    text.add(anomaly_lines(summary.anomalies));
   }
 
   void add_totals(TextBuffer& text, const Frame& totals) const {

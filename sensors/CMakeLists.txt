@@ -1,8 +1,9 @@
 ergon_folder(sensors)
 find_package(simdjson REQUIRED)
+find_package(ZLIB REQUIRED)
 target_link_libraries(ergon_sensors
   PUBLIC ergon_messages
-  PRIVATE simdjson::simdjson Threads::Threads ${CMAKE_DL_LIBS})
+  PRIVATE simdjson::simdjson ZLIB::ZLIB Threads::Threads ${CMAKE_DL_LIBS})
 
 find_library(PFM_LIBRARY pfm REQUIRED)
 find_library(BPF_LIBRARY bpf REQUIRED)
@@ -12,7 +13,7 @@ find_program(BPFTOOL bpftool PATHS /usr/sbin /sbin REQUIRED)
 # The BPF programs are compiled once, for any kernel, and embedded through a skeleton header.
 set(skeleton_dir ${PROJECT_BINARY_DIR}/skeleton)
 file(MAKE_DIRECTORY ${skeleton_dir})
-file(GLOB bpf_headers bpf/*.h)
+file(GLOB bpf_headers bpf/*.h sched/*.h)
 add_custom_command(OUTPUT ${skeleton_dir}/accounting.skel.h
   COMMAND ${BPF_COMPILER} -target bpf -mcpu=v3 -O2 -g -Wall -Werror
     -idirafter /usr/include/${CMAKE_LIBRARY_ARCHITECTURE}

@@ -1,6 +1,7 @@
 #include <ergon/actors/stages/messages.hpp>
 
 #include <ergon/bus/frame_sum.hpp>
+#include <ergon/bus/scheduling.hpp>
 
 namespace ergon {
 
@@ -10,6 +11,7 @@ Overflow merge_or_wait(Frame& newest, const Frame& incoming, Diagnostics& diagno
   if (!try_merge(newest, incoming))
     return Overflow::wait;
   diagnostics.count(Anomaly::ticks_merged, 1);
+  diagnostics.count(Anomaly::sched_events_lost, drop_excess_events(newest.scheduling));
   return Overflow::absorbed;
 }
 

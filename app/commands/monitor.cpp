@@ -1,10 +1,9 @@
 #include <ergon/app/command.hpp>
 #include <ergon/app/common_options.hpp>
 #include <ergon/app/output_options.hpp>
-#include <ergon/app/signals.hpp>
+#include <ergon/app/until_stopped.hpp>
 
 #include <csignal>
-#include <sys/eventfd.h>
 
 namespace ergon::app {
 
@@ -13,7 +12,8 @@ namespace {
 void describe_monitor(Options& options) {
   describe_target_options(options);
   describe_counting_options(options);
-  options.add("Counting", {{"duration,d", "TIME", "stop after this long (run until Ctrl-C)"}});
+  options.add("Counting", {{"duration,d", "TIME", "stop after this long (run until Ctrl-C)"},
+                           {"threads", "", "also give the time that threads spent in each state"}});
   describe_power_options(options);
   describe_output_options(options);
   describe_machine_options(options);
@@ -23,17 +23,12 @@ int run_monitor(const Arguments& arguments) {
   auto settings = monitor_settings(arguments);
   read_targets(arguments, settings);
   settings.duration = arguments.duration("duration").value_or(settings.duration);
-  const Descriptor ended{::eventfd(0, EFD_CLOEXEC)};
-  settings.on_end = [&ended] { ::eventfd_write(ended.number(), 1); };
+  settings.threads = arguments.has("threads");
 
   Signals signals{SIGINT, SIGTERM, SIGHUP};
   Meter meter{meter_settings(arguments)};
   add_output(arguments, meter, {}, settings);
-  auto monitor = meter.monitor(std::move(settings));
-  signals.wait(ended.number());
-  signals.wind_up([&] { monitor.stop(); });
-  if (const auto failure = monitor.failure())
-    std::rethrow_exception(failure);
+  monitor_until_stopped(meter, std::move(settings), signals);
   return 0;
 }
 

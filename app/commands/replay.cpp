@@ -1,6 +1,7 @@
 #include <ergon/app/command.hpp>
 #include <ergon/app/common_options.hpp>
 #include <ergon/app/output_options.hpp>
+#include <ergon/app/recording_options.hpp>
 #include <ergon/app/signals.hpp>
 
 #include <csignal>
@@ -27,8 +28,7 @@ int run_replay(const Arguments& arguments) {
   bool from_files = true;
   for (const auto& input : arguments.operands()) {
     std::error_code error;
-    if (std::filesystem::equivalent(input, arguments.text("output").value_or(""), error))
-      throw UsageError{"the output would replace the input " + input};
+    refuse_to_replace(input, arguments);
     from_files = from_files && (std::filesystem::is_regular_file(input, error) ||
                                 std::filesystem::is_directory(input, error));
   }
@@ -46,6 +46,7 @@ Command replay_command() {
   return {"replay",
           "INPUT...",
           "run recorded readings through the formulas",
+          "  ergon replay night.ergon --formula share --summary\n"
           "  ergon replay reports.jsonl --format csv -o joules.csv\n"
           "  ergon replay core.csv rapl.csv msr.csv --summary\n"
           "  ergon replay listen:8080 --format json\n",

@@ -88,6 +88,8 @@ struct {
 
 #include "images.bpf.h"
 
+#include "../sched/sched_events.bpf.h"
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(on_switch, bool preempt, struct task_struct* prev, struct task_struct* next) {
   struct cpu_state* cpu = this_cpu();

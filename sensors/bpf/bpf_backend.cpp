@@ -16,6 +16,7 @@ public:
 
   std::string_view name() const override { return "bpf"; }
   bool counts_machine() const override { return true; }
+  bpf_object* bpf_programs() const override { return programs_.object(); }
   int descriptor() const override { return programs_.descriptor(); }
   std::vector<const Process*> processes() const override { return tracker_.processes(); }
 

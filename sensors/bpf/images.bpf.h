@@ -2,14 +2,17 @@
 
 // Gives processes their images, and tells user space of them.
 
-static __always_inline struct upid pid_at_our_level(struct task_struct* task) {
+static __always_inline struct upid number_at_our_level(struct pid* pid) {
   struct upid found = {};
-  struct pid* pid = BPF_CORE_READ(task, group_leader, thread_pid);
   if (BPF_CORE_READ(pid, level) >= pid_level)
     bpf_probe_read_kernel(&found, sizeof found,
                           (void*)pid + bpf_core_field_offset(pid->numbers) +
                               pid_level * sizeof found);
   return found;
+}
+
+static __always_inline struct upid pid_at_our_level(struct task_struct* task) {
+  return number_at_our_level(BPF_CORE_READ(task, group_leader, thread_pid));
 }
 
 // Returns 0 for a process outside our PID namespace.

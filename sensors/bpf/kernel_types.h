@@ -105,9 +105,12 @@ struct task_io_accounting {
 };
 
 struct task_struct {
+  unsigned int __state;
+  int exit_state;
   int prio;
   struct sched_entity se;
   unsigned int in_execve : 1;
+  unsigned int in_iowait : 1;
   int pid;
   int tgid;
   struct task_struct* real_parent;

@@ -1,6 +1,7 @@
 #include <ergon/sensors/bpf/programs.hpp>
 
 #include <ergon/bus/error.hpp>
+#include <ergon/sensors/sched/sched_source.hpp>
 
 #include "accounting.skel.h"
 
@@ -68,6 +69,7 @@ int run_program(const bpf_program* program, std::optional<std::size_t> cpu) {
 Programs::Programs(const CountingSetup& setup, const CounterPlan& plan)
     : skeleton_{open_quietly(), accounting_bpf__destroy}, ring_{nullptr, ring_buffer__free} {
   choose_sizes(setup, plan);
+  prepare_sched_programs(object(), setup.sched_programs);
   load();
   for (const auto& cpu : setup.topology.cpus)
     if (lanes_ > 1 && static_cast<std::size_t>(cpu.id) < cpus_)
@@ -239,6 +241,10 @@ std::vector<record> Programs::survey() {
   std::vector<record> found(bytes.size() / sizeof(record));
   std::memcpy(found.data(), bytes.data(), found.size() * sizeof(record));
   return found;
+}
+
+bpf_object* Programs::object() const {
+  return skeleton_->obj;
 }
 
 int Programs::descriptor() const {

@@ -51,6 +51,7 @@ public:
 
   void drain(const RecordHandler& handle);
   [[nodiscard]] std::vector<record> survey();
+  [[nodiscard]] bpf_object* object() const;
   [[nodiscard]] int descriptor() const;
   [[nodiscard]] std::uint64_t records_lost() const;
   [[nodiscard]] std::uint64_t take_stretches_missed();

@@ -3,6 +3,8 @@
 #include <ergon/sensors/events/counter_source.hpp>
 #include <ergon/sensors/tasks/roster.hpp>
 
+struct bpf_object;
+
 namespace ergon {
 
 /// What a counter sensor counts, and where.
@@ -13,6 +15,8 @@ struct CountingSetup {
   bool per_core = false;
   ContainerSettings containers;
   std::shared_ptr<CounterSource> source = CounterSource::kernel();
+  bool sched_programs = false; ///< Whether the bpf back end also loads the scheduler's programs.
+  Roster::Listener on_placed;
 
   [[nodiscard]] CellLayout layout() const {
     return {events.size() + 1, per_core ? topology.cores : 0};
@@ -38,6 +42,9 @@ public:
 
   /// Whether it also credits the roster's machine accounts.
   [[nodiscard]] virtual bool counts_machine() const { return false; }
+
+  /// Its loaded BPF programs, if it has any.
+  [[nodiscard]] virtual bpf_object* bpf_programs() const { return nullptr; }
 
   /// Whether there may be processes that it cannot see at all.
   [[nodiscard]] virtual bool is_half_blind() const { return false; }

@@ -59,7 +59,7 @@ std::string waiting_for(const Row& target) {
 
 CounterSensor::CounterSensor(CountingSetup setup, std::string_view backend)
     : setup_{std::move(setup)}, layout_{setup_.layout()},
-      roster_{setup_.roots.procfs, setup_.containers, layout_.size()},
+      roster_{setup_.roots.procfs, setup_.containers, layout_.size(), setup_.on_placed},
       backend_{make_backend(backend, setup_, roster_)},
       processes_{make_column({Section::reading, std::string{columns::processes}, "", Total::max})},
       half_blind_{backend_->is_half_blind()} {

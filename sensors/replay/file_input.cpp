@@ -52,14 +52,7 @@ public:
 
 private:
   void open(const std::string& path, Intake& intake) {
-    auto name = path == "-" ? "standard input" : printable(path);
-    // Without O_NONBLOCK, opening a named pipe would wait for a writer, deaf to a stop.
-    Descriptor file{path == "-"
-                        ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
-                        : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
-    if (const int cause = errno; !file)
-      throw Error{with_errno("cannot read " + name, cause)};
-    feeds_.push_back(std::make_unique<Feed>(std::move(file), std::move(name), intake));
+    feeds_.push_back(std::make_unique<Feed>(open_input(path), name_of_input(path), intake));
   }
 
   int stop_;
@@ -69,6 +62,19 @@ private:
 };
 
 } // namespace
+
+std::string name_of_input(const std::string& path) {
+  return path == "-" ? "standard input" : printable(path);
+}
+
+Descriptor open_input(const std::string& path) {
+  // Without O_NONBLOCK, opening a named pipe would wait for a writer, deaf to a stop.
+  Descriptor file{path == "-" ? ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+                              : ::open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY)};
+  if (const int cause = errno; !file)
+    throw Error{with_errno("cannot read " + name_of_input(path), cause)};
+  return file;
+}
 
 std::unique_ptr<Input> open_files(const ReplaySettings& settings, Intake& intake) {
   return std::make_unique<FileInput>(settings, intake);

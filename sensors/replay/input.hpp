@@ -30,6 +30,10 @@ public:
 
 inline constexpr std::string_view listen_prefix = "listen:";
 
+/// Opens a file or named pipe, or standard input for "-". Throws an Error if it cannot.
+[[nodiscard]] Descriptor open_input(const std::string& path);
+[[nodiscard]] std::string name_of_input(const std::string& path);
+
 [[nodiscard]] std::unique_ptr<Input> open_files(const ReplaySettings& settings, Intake& intake);
 
 /// Listens on "[HOST:]PORT" for sensors, which may leave and come back, until it is stopped.

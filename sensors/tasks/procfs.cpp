@@ -145,6 +145,31 @@ Identity Procfs::identity(int pid, std::string comm, IdentityParts parts) {
   return identity;
 }
 
+std::optional<ProcessStatus> Procfs::thread_status(int tid) {
+  auto status =
+      load(tid, fmt::format("task/{}/stat", tid)) ? parse_process_status(text_) : std::nullopt;
+  if (!status)
+    return status;
+  constexpr int cpu_field = 39;
+  auto fields = std::string_view{text_}.substr(text_.rfind(')') + 1);
+  for (int field = 3; field < cpu_field; ++field)
+    take_word(fields);
+  status->cpu = parse_number<int>(take_word(fields)).value_or(0);
+  return status;
+}
+
+std::optional<int> Procfs::process_of(int tid) {
+  if (!load(tid, "status"))
+    return std::nullopt;
+  auto rest = std::string_view{text_}.substr(std::min(text_.find("\nTgid:"), text_.size()));
+  take_word(rest);
+  return parse_number<int>(take_word(rest));
+}
+
+std::string Procfs::wait_function(int tid) {
+  return load(tid, "wchan") && text_ != "0" ? text_ : "";
+}
+
 std::optional<double> Procfs::cpu_ns(int pid) {
   if (!live_) {
     const auto found = load(pid, "stat") ? parse_process_status(text_) : std::nullopt;

@@ -19,6 +19,7 @@ struct ProcessStatus {
   std::uint64_t start_ticks = 0; ///< With the pid, this identifies the process.
   usage::Amounts own{};          ///< CPU time and faults.
   usage::Amounts reaped{};       ///< The same for the children that it has waited for.
+  int cpu = 0;                   ///< Where it ran last. Only a thread's status has it.
 };
 
 [[nodiscard]] std::optional<ProcessStatus> parse_process_status(std::string_view line);
@@ -56,6 +57,12 @@ public:
   [[nodiscard]] std::vector<int> threads(int pid) const;
   [[nodiscard]] std::optional<ProcessStatus> status(int pid);
   [[nodiscard]] Identity identity(int pid, std::string comm, IdentityParts parts);
+
+  [[nodiscard]] std::optional<ProcessStatus> thread_status(int tid);
+  [[nodiscard]] std::optional<int> process_of(int tid);
+
+  /// The kernel's function that a thread waits in. Empty if it runs, or if that is hidden from us.
+  [[nodiscard]] std::string wait_function(int tid);
 
   /// The CPU time of all threads that a process has had, to the nanosecond where it is live.
   [[nodiscard]] std::optional<double> cpu_ns(int pid);

@@ -37,6 +37,8 @@ void Roster::classify(Process& process, const Process* parent, Diagnostics& diag
     account->process_left();
   for (const auto& account : without(process.rows, before))
     account->process_joined();
+  if (on_placed_)
+    on_placed_(process);
 }
 
 void Roster::release(const Process& process) {

@@ -2,14 +2,21 @@
 
 #include <ergon/sensors/tasks/watch.hpp>
 
+#include <functional>
+
 namespace ergon {
 
 /// Decides which rows of which monitors each process counts in. All three back ends tell it what
 /// they learn of processes, so a target means the same on each.
 class Roster {
 public:
-  Roster(const std::filesystem::path& procfs, ContainerSettings containers, std::size_t cells)
-      : workloads_{procfs, std::move(containers)}, cells_{cells} {}
+  /// Hears of each process that has just been classified.
+  using Listener = std::function<void(const Process&)>;
+
+  Roster(const std::filesystem::path& procfs, ContainerSettings containers, std::size_t cells,
+         Listener on_placed = {})
+      : workloads_{procfs, std::move(containers)}, cells_{cells}, on_placed_{std::move(on_placed)} {
+  }
 
   /// After either of these, every process must be classified again, parents first.
   Watch& add(MonitorId monitor, const Selection& selection);
@@ -37,6 +44,7 @@ private:
 
   Workloads workloads_;
   std::size_t cells_;
+  Listener on_placed_;
   std::map<MonitorId, Watch> watches_;
   IdentityParts parts_;
   bool has_patterns_ = false;

@@ -1,0 +1,42 @@
+#pragma once
+
+#include <ergon/bus/scheduling.hpp>
+#include <ergon/reporters/reports/latencies.hpp>
+
+#include <array>
+#include <map>
+
+namespace ergon {
+
+/// Running sums over rows of thread states.
+struct StateTally {
+  struct Wait {
+    std::int64_t ns = 0;
+    std::int64_t count = 0;
+  };
+
+  std::array<std::int64_t, static_cast<std::size_t>(StateGroup::ended) + 1> ns_by_group{};
+  std::int64_t io_wait_ns = 0;
+  std::int64_t switches = 0;
+  Latencies latencies;
+  std::map<FunctionId, Wait> waits;
+  std::map<std::size_t, std::int64_t> wakings; ///< By the waker's position in ThreadNames.
+
+  [[nodiscard]] std::int64_t ns_in(StateGroup group) const {
+    return ns_by_group[static_cast<std::size_t>(group)];
+  }
+
+  void add(const StateTally& more) {
+    for (std::size_t group = 0; group < ns_by_group.size(); ++group)
+      ns_by_group[group] += more.ns_by_group[group];
+    io_wait_ns += more.io_wait_ns;
+    switches += more.switches;
+    latencies.add(more.latencies);
+    for (const auto& [function, wait] : more.waits)
+      waits[function] = {waits[function].ns + wait.ns, waits[function].count + wait.count};
+    for (const auto& [waker, count] : more.wakings)
+      wakings[waker] += count;
+  }
+};
+
+} // namespace ergon
