@@ -51,6 +51,11 @@ struct SchedBatch;
 /// Batches of the scheduler's events, oldest first. Copies of a frame share them.
 using SchedBatches = std::vector<std::shared_ptr<const SchedBatch>>;
 
+struct CallBatch;
+
+/// Batches of calls and samples, oldest first. Copies of a frame share them.
+using CallBatches = std::vector<std::shared_ptr<const CallBatch>>;
+
 /// All that one monitor knows of one interval: a table of rows by columns. Each sensor and formula
 /// adds columns to it on its way to the reporters. Targets may overlap, so their rows need not
 /// sum to the `targets` row.
@@ -61,6 +66,7 @@ public:
   Tick tick;
   std::vector<ProcessAmount> process_amounts;
   SchedBatches scheduling;
+  CallBatches calls;
 
   [[nodiscard]] const std::vector<Row>& rows() const { return *rows_; }
   [[nodiscard]] const RowsPtr& shared_rows() const { return rows_; }

@@ -141,7 +141,10 @@ bool try_merge(Frame& earlier, const Frame& later) {
   sum.add(later);
   auto scheduling = std::move(earlier.scheduling);
   scheduling.insert(scheduling.end(), later.scheduling.begin(), later.scheduling.end());
+  auto calls = std::move(earlier.calls);
+  calls.insert(calls.end(), later.calls.begin(), later.calls.end());
   earlier = sum.result();
+  earlier.calls = std::move(calls);
   earlier.scheduling = std::move(scheduling);
   return true;
 }
