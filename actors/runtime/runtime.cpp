@@ -16,14 +16,6 @@ std::int64_t nanoseconds_now() {
   return std::chrono::nanoseconds{Clock::now().time_since_epoch()}.count();
 }
 
-struct SystemConfig : caf::actor_system_config {
-  SystemConfig() {
-    module_factories.emplace_back([](caf::actor_system& system) -> caf::actor_system::module* {
-      return new Coordinator{system};
-    });
-  }
-};
-
 } // namespace
 
 TimeSource TimeSource::system() {
@@ -31,7 +23,15 @@ TimeSource TimeSource::system() {
 }
 
 struct Runtime::System {
-  SystemConfig config;
+  struct Config : caf::actor_system_config {
+    Config() {
+      module_factories.emplace_back([](caf::actor_system& system) -> caf::actor_system::module* {
+        return new Coordinator{system};
+      });
+    }
+  };
+
+  Config config;
   caf::actor_system actors{config};
   Coordinator& coordinator = static_cast<Coordinator&>(actors.scheduler());
 };
