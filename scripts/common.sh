@@ -7,7 +7,7 @@ build_packages=(
   g++ cmake ninja-build clang bpftool
   libcaf-dev libpfm4-dev libboost-program-options-dev libbpf-dev libfmt-dev
   libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
-  zlib1g-dev libsqlite3-dev libzstd-dev
+  zlib1g-dev libsqlite3-dev libzstd-dev libelf-dev libdw-dev libdebuginfod-dev
 )
 # shellcheck disable=SC2034
 test_packages=(

@@ -11,7 +11,7 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_NAME ergon)
 set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The ergon command, with its manual and sample models.")
 # These are loaded only by the runs that need them, so dpkg-shlibdeps cannot see them.
-set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libmuparser2v5")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libmuparser2v5, libdw1, libdebuginfod1")
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libergon-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)

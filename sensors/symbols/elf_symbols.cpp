@@ -1,0 +1,178 @@
+#include <ergon/sensors/symbols/elf_symbols.hpp>
+
+#include <algorithm>
+#include <cstring>
+#include <cxxabi.h>
+#include <fmt/format.h>
+#include <gelf.h>
+#include <unordered_map>
+
+namespace ergon {
+
+namespace {
+
+/// Calls `visit` with the header and the content of each section of a type.
+template <class Visit>
+void each_section(Elf* elf, unsigned type, const Visit& visit) {
+  GElf_Shdr header{};
+  for (Elf_Scn* at = nullptr; (at = ::elf_nextscn(elf, at)) != nullptr;)
+    if (::gelf_getshdr(at, &header) != nullptr && header.sh_type == type)
+      if (auto* data = ::elf_getdata(at, nullptr))
+        visit(header, data);
+}
+
+std::uint64_t signed_word_at(std::string_view bytes, std::size_t offset) {
+  std::int32_t word = 0;
+  std::memcpy(&word, bytes.data() + offset, sizeof word);
+  return static_cast<std::uint64_t>(std::int64_t{word});
+}
+
+} // namespace
+
+std::string readable_name(std::string_view symbol) {
+  symbol = symbol.substr(0, symbol.find('@', 1));
+  for (const auto* suffix : {".constprop.", ".isra.", ".part.", ".lto_priv.", ".llvm.", ".cold."})
+    symbol = symbol.substr(0, symbol.find(suffix));
+  for (const std::string_view suffix : {".cold", ".localalias"})
+    if (symbol.ends_with(suffix))
+      symbol.remove_suffix(suffix.size());
+  std::string name{symbol};
+  if (!name.starts_with("_Z"))
+    return name;
+  const std::unique_ptr<char, decltype(&std::free)> plain{
+      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free};
+  return plain ? plain.get() : name;
+}
+
+ElfSymbols::ElfSymbols(const std::string& path, const DebugSearch& search)
+    : ElfSymbols{ElfFile::open(FileRoot{}.open(std::filesystem::absolute(path))), path, FileRoot{},
+                 search} {}
+
+ElfSymbols::ElfSymbols(std::shared_ptr<ElfFile> file, std::string path, const FileRoot& root,
+                       const DebugSearch& search)
+    : file_{std::move(file)}, path_{std::move(path)} {
+  if (!file_)
+    return;
+  add_table(*file_, SHT_SYMTAB);
+  if (functions_.empty())
+    debug_file_ = find_debug_file(*file_, path_, root, search);
+  if (debug_file_)
+    add_table(*debug_file_, SHT_SYMTAB);
+  if (functions_.empty())
+    add_table(*file_, SHT_DYNSYM);
+  std::ranges::sort(functions_, {}, &Function::address);
+  if (file_->machine() == EM_X86_64)
+    add_stubs();
+  unwind_index_ = file_->section(".eh_frame_hdr");
+}
+
+void ElfSymbols::add_table(const ElfFile& from, unsigned type) {
+  each_section(from.handle(), type, [&](const GElf_Shdr& table, Elf_Data* data) {
+    GElf_Sym symbol{};
+    for (int i = 0; ::gelf_getsym(data, i, &symbol) != nullptr; ++i) {
+      const auto kind = GELF_ST_TYPE(symbol.st_info);
+      if ((kind != STT_FUNC && kind != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+        continue;
+      const char* name = ::elf_strptr(from.handle(), table.sh_link, symbol.st_name);
+      if (name != nullptr && *name != '\0')
+        functions_.push_back({symbol.st_value, symbol.st_value + symbol.st_size, name,
+                              GELF_ST_BIND(symbol.st_info) == STB_LOCAL});
+    }
+  });
+}
+
+/// Each stub jumps through a slot, whose relocation names the function.
+void ElfSymbols::add_stubs() {
+  auto* elf = file_->handle();
+  std::unordered_map<std::uint64_t, const char*> slots;
+  each_section(elf, SHT_RELA, [&](const GElf_Shdr& table, Elf_Data* data) {
+    GElf_Shdr symbols{};
+    ::gelf_getshdr(::elf_getscn(elf, table.sh_link), &symbols);
+    auto* symbol_data = ::elf_getdata(::elf_getscn(elf, table.sh_link), nullptr);
+    GElf_Rela entry{};
+    GElf_Sym symbol{};
+    for (int i = 0; ::gelf_getrela(data, i, &entry) != nullptr; ++i) {
+      const auto type = GELF_R_TYPE(entry.r_info);
+      const auto number = static_cast<int>(GELF_R_SYM(entry.r_info));
+      if (type == R_X86_64_IRELATIVE) {
+        if (const auto* chooser = function_at(static_cast<std::uint64_t>(entry.r_addend)))
+          slots[entry.r_offset] = chooser->name;
+      } else if ((type == R_X86_64_JUMP_SLOT || type == R_X86_64_GLOB_DAT) &&
+                 ::gelf_getsym(symbol_data, number, &symbol) != nullptr) {
+        slots[entry.r_offset] = ::elf_strptr(elf, symbols.sh_link, symbol.st_name);
+      }
+    }
+  });
+  const auto sorted = std::ssize(functions_);
+  for (const auto* name : {".plt", ".plt.sec", ".plt.got"}) {
+    const auto [start, entry_size, code] = file_->section(name);
+    const std::size_t step = entry_size == 8 ? 8 : 16;
+    for (std::size_t at = 0; at + step <= code.size(); at += step) {
+      const auto jump = code.substr(at, step - 4).find("\xff\x25");
+      if (jump == std::string_view::npos)
+        continue;
+      const auto slot = slots.find(start + at + jump + 6 + signed_word_at(code, at + jump + 2));
+      if (slot != slots.end() && slot->second != nullptr)
+        functions_.push_back({start + at, start + at + step, slot->second, false, true});
+    }
+  }
+  const auto stubs = functions_.begin() + sorted;
+  std::ranges::sort(stubs, functions_.end(), {}, &Function::address);
+  std::ranges::inplace_merge(functions_, stubs, {}, &Function::address);
+}
+
+const ElfSymbols::Function* ElfSymbols::function_at(std::uint64_t address) const {
+  const auto after = std::ranges::upper_bound(functions_, address, {}, &Function::address);
+  if (after == functions_.begin())
+    return nullptr;
+  // Of several names for one function, the public one is malloc and not __GI___libc_malloc.
+  const auto obscurity = [](const Function& function) {
+    const std::string_view name = function.name;
+    return std::tuple{function.local, name.find_first_not_of('_'), name.size(), name};
+  };
+  const auto aliases =
+      std::ranges::equal_range(functions_, after[-1].address, {}, &Function::address);
+  const auto end = std::ranges::max(aliases, {}, &Function::end).end;
+  // Assembly often gives no size. Such a function ends where the next one begins.
+  const bool holds = end > after[-1].address
+                         ? address < end
+                         : address == end || (start_by_unwind_table(address) <= end &&
+                                              address - end < 4096 && after != functions_.end());
+  return holds ? &*std::ranges::min_element(aliases, {}, obscurity) : nullptr;
+}
+
+/// Even a stripped file lists where its functions start, so that exceptions can unwind them.
+std::uint64_t ElfSymbols::start_by_unwind_table(std::uint64_t address) const {
+  constexpr std::size_t header_size = 12;
+  constexpr std::size_t entry_size = 8;
+  const auto& bytes = unwind_index_.bytes;
+  // Version 1, with the encodings that all linkers use: 4 bytes each, from the section's start.
+  if (bytes.size() < header_size || !bytes.starts_with("\x01\x1b\x03\x3b"))
+    return 0;
+  std::size_t low = 0;
+  std::size_t high = std::min(signed_word_at(bytes, 8), (bytes.size() - header_size) / entry_size);
+  std::uint64_t best = 0;
+  while (low < high) {
+    const auto middle = (low + high) / 2;
+    const auto start =
+        unwind_index_.address + signed_word_at(bytes, header_size + middle * entry_size);
+    if (start <= address) {
+      best = start;
+      low = middle + 1;
+    } else {
+      high = middle;
+    }
+  }
+  return best;
+}
+
+Symbol ElfSymbols::symbol_at(std::uint64_t address) const {
+  if (const auto* function = function_at(address))
+    return {readable_name(function->name) + (function->stub ? "@plt" : ""), path_};
+  const auto start = start_by_unwind_table(address);
+  return {fmt::format("{}+{:#x}", std::filesystem::path{path_}.filename().string(),
+                      start != 0 ? start : address),
+          path_, Symbol::Origin::user, false};
+}
+
+} // namespace ergon
