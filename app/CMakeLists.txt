@@ -1,11 +1,14 @@
 find_package(Boost 1.74 REQUIRED COMPONENTS program_options)
+set(CURSES_NEED_NCURSES ON)
+set(CURSES_NEED_WIDE ON)
+find_package(Curses REQUIRED)
 
 add_executable(ergon)
 ergon_sources(ergon *.cpp */*.cpp)
 ergon_headers(ergon)
 set_target_properties(ergon PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(ergon PRIVATE ERGON_VERSION="${PROJECT_VERSION}")
-target_link_libraries(ergon PRIVATE ergon_actors Boost::program_options)
+target_link_libraries(ergon PRIVATE ergon_actors Boost::program_options ${CURSES_LIBRARY})
 add_executable(Ergon::program ALIAS ergon)
 
 if(ERGON_PYTHON)

@@ -20,6 +20,7 @@ struct Command {
 [[nodiscard]] Command monitor_command();
 [[nodiscard]] Command run_command();
 [[nodiscard]] Command compare_command();
+[[nodiscard]] Command top_command();
 [[nodiscard]] Command record_command();
 [[nodiscard]] Command import_command();
 [[nodiscard]] Command report_command();

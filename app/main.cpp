@@ -11,9 +11,9 @@ namespace ergon::app {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {monitor_command(),   run_command(),    compare_command(), record_command(),
-          import_command(),    report_command(), query_command(),   replay_command(),
-          calibrate_command(), events_command(), doctor_command()};
+  return {monitor_command(), run_command(),       compare_command(), top_command(),
+          record_command(),  import_command(),    report_command(),  query_command(),
+          replay_command(),  calibrate_command(), events_command(),  doctor_command()};
 }
 
 std::string overview() {
@@ -21,7 +21,8 @@ std::string overview() {
                      "Usage: ergon COMMAND [OPTION...]\n\nCommands:\n";
   for (const auto& command : all_commands())
     text += fmt::format("  {:<11}{}\n", command.name, command.purpose);
-  return text + "\nExamples:\n"
+  return text + "\nTo start:\n"
+                "  ergon top                 what uses power on this machine now\n"
                 "  ergon monitor firefox     what Firefox costs, every second\n"
                 "  ergon run -- make -j8     what a build costs in all\n"
                 "  ergon doctor              what works on this machine\n\n"

@@ -6,11 +6,13 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   g++ cmake ninja-build clang bpftool
   libcaf-dev libpfm4-dev libboost-program-options-dev libbpf-dev libfmt-dev
+  libncurses-dev libprotozero-dev
   libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
   zlib1g-dev libsqlite3-dev libzstd-dev libelf-dev libdw-dev libdebuginfod-dev
 )
 # shellcheck disable=SC2034
 test_packages=(
+  tmux golang-1.19-go
   doctest-dev librapidcheck-dev util-linux
   python3-dev pybind11-dev git pkgconf dpkg-dev file groff-base zsh
 )

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <csignal>
+#include <initializer_list>
 
 namespace ergon {
 
@@ -10,6 +11,9 @@ public:
   SignalsBlocked() {
     sigset_t all;
     sigfillset(&all);
+    // A fault in a thread that blocks its signal would bypass the program's crash handler.
+    for (const int fault : {SIGSEGV, SIGBUS, SIGFPE, SIGILL})
+      sigdelset(&all, fault);
     pthread_sigmask(SIG_SETMASK, &all, &previous_);
   }
   SignalsBlocked(const SignalsBlocked&) = delete;
