@@ -7,5 +7,6 @@
 #include <ergon/actors/profile/system_profile.hpp>
 #include <ergon/actors/regions/regions.hpp>
 #include <ergon/actors/runtime/runtime.hpp>
+#include <ergon/bus/power.hpp>
 #include <ergon/formulas/custom/plugin.hpp>
 #include <ergon/reporters/formats.hpp>

@@ -2,7 +2,6 @@
 
 #include <ergon/bus/text.hpp>
 #include <ergon/formulas/power/catalog.hpp>
-#include <ergon/reporters/formats.hpp>
 #include <ergon/sensors/counting/counter_sensor.hpp>
 
 #include <fmt/format.h>
@@ -37,9 +36,17 @@ std::vector<std::string> choices(const Option& option) {
     return power_formula_names();
   if (option.name == "backend")
     return CounterSensor::backend_names();
-  auto formats = option.name == "format" ? format_names() : std::vector<std::string>{};
-  std::erase_if(formats, [&](auto& name) { return option.help.find(name) == std::string::npos; });
-  return formats;
+  // The others' help lists them, as in "split into rows: process or app" and "table, csv (table)".
+  if (option.name != "format" && option.name != "by" && option.name != "aggregate")
+    return {};
+  std::string_view list = option.help;
+  list = list.substr(list.rfind(':') + 1);
+  list = list.substr(0, std::min(list.find(" or a "), list.find('(')));
+  std::vector<std::string> words;
+  while (!trim(list).empty())
+    if (auto word = take_word(list); word != "or")
+      words.emplace_back(take_until(word, ','));
+  return words;
 }
 
 std::string escaped(std::string_view text, const std::map<char, std::string_view>& escapes) {

@@ -1,8 +1,8 @@
 #include <ergon/actors/plugins/custom_plan.hpp>
 
-#include <ergon/actors/plugins/expression.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/formulas/custom/custom_joules.hpp>
+#include <ergon/formulas/custom/expression.hpp>
 #include <ergon/formulas/custom/order.hpp>
 #include <ergon/formulas/custom/row_formula.hpp>
 #include <ergon/formulas/custom/sensor_formula.hpp>
@@ -48,9 +48,10 @@ CustomPlan::CustomPlan(const MonitorSettings& settings, const PowerInputs& input
     : settings_{settings}, live_{inputs.machine_known}, roots_{std::move(roots)},
       fields_{own_fields(inputs)} {
   const auto& custom = settings.custom;
-  constexpr std::size_t most = 256;
-  if (custom.sensors.size() + custom.formulas.size() + custom.expressions.size() > most)
-    throw UsageError{"there are too many custom formulas; the limit is " + std::to_string(most)};
+  if (custom.sensors.size() + custom.formulas.size() + custom.expressions.size() >
+      most_custom_formulas)
+    throw UsageError{"there are too many custom formulas; the limit is " +
+                     std::to_string(most_custom_formulas)};
   for (const auto& series : first.series())
     if (series.column->section == Section::counter && series.column->whole())
       recorded_events_.push_back(series.column->name);

@@ -2,6 +2,7 @@
 
 #include <ergon/app/experiments/live_calibration.hpp>
 #include <ergon/app/experiments/pause.hpp>
+#include <ergon/bus/frame_sum.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/formulas/power/energy.hpp>
 #include <ergon/formulas/statistics/intervals.hpp>
@@ -56,6 +57,7 @@ Monitor Experimenter::watch_nothing() {
   settings.targets = {Target::process(dormant_.pid())};
   settings.period = {};
   settings.reporters.clear();
+  settings.custom.reporters.clear();
   return meter_.monitor(std::move(settings));
 }
 
@@ -108,6 +110,7 @@ CommandResult Experimenter::measure(const std::vector<std::string>& arguments) {
   std::ranges::fill(totals.put(make_column({Section::field, "wall_seconds", "s"})),
                     Figure{result.wall_seconds});
   add_machine_energies(totals);
+  derive(totals);
   return result;
 }
 

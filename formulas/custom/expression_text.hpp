@@ -20,6 +20,7 @@ public:
   /// Throws a UsageError that names the cause and its position.
   ExpressionText(std::string definition, const Vocabulary& vocabulary);
 
+  [[nodiscard]] const std::string& definition() const { return definition_; }
   [[nodiscard]] const std::vector<std::string>& inputs() const { return inputs_; }
 
   /// The arithmetic, in which `variable(i)` stands for the input at position i.

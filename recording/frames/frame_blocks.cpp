@@ -1,6 +1,9 @@
 #include <ergon/recording/frames/frame_blocks.hpp>
 
+#include <ergon/formulas/custom/expression.hpp>
+
 #include <algorithm>
+#include <set>
 
 namespace ergon::recording {
 
@@ -9,6 +12,7 @@ namespace {
 /// What a frame's first number says follows it.
 constexpr unsigned with_rows = 1;
 constexpr unsigned with_columns = 2;
+constexpr unsigned with_expressions = 4;
 
 /// How a figure's value is written. Counts and zeros are most of them.
 enum class Form : unsigned { unknown, whole, real };
@@ -31,6 +35,16 @@ void encode(ByteWriter& bytes, const Column& column) {
   bytes.add_unsigned(static_cast<unsigned>(column.total));
   bytes.add_unsigned(static_cast<unsigned>(column.core + 1));
   bytes.add_unsigned(static_cast<unsigned>(column.package + 1));
+}
+
+/// The total of a ratio is the ratio of the totals, so a reader needs the expression itself.
+void encode(ByteWriter& bytes, const ExpressionText* expression) {
+  bytes.add_text(expression != nullptr ? expression->definition() : "");
+  if (expression == nullptr)
+    return;
+  bytes.add_unsigned(expression->inputs().size());
+  for (const auto& input : expression->inputs())
+    bytes.add_text(input);
 }
 
 void encode(ByteWriter& bytes, Figure figure) {
@@ -76,7 +90,11 @@ void FrameWriter::add(const Frame& frame) {
   const bool new_rows = first || frame.shared_rows() != rows_;
   const bool new_columns =
       first || !std::ranges::equal(frame.series(), columns_, {}, &Series::column);
-  bytes_.add_unsigned((new_rows ? with_rows : 0) | (new_columns ? with_columns : 0));
+  const bool derived = new_columns && std::ranges::any_of(frame.series(), [](const Series& series) {
+                         return expression_of(*series.column) != nullptr;
+                       });
+  bytes_.add_unsigned((new_rows ? with_rows : 0) | (new_columns ? with_columns : 0) |
+                      (derived ? with_expressions : 0));
   bytes_.add_signed(tick.time_ns);
   bytes_.add_signed(tick.interval_ns);
   if (new_rows) {
@@ -88,8 +106,11 @@ void FrameWriter::add(const Frame& frame) {
   if (new_columns) {
     columns_.clear();
     bytes_.add_unsigned(frame.series().size());
-    for (const auto& series : frame.series())
+    for (const auto& series : frame.series()) {
       encode(bytes_, *columns_.emplace_back(series.column));
+      if (derived)
+        encode(bytes_, expression_of(*series.column));
+    }
   }
   for (const auto& series : frame.series())
     for (const auto figure : series.figures)
@@ -117,7 +138,7 @@ std::optional<Frame> FrameReader::next() {
 }
 
 Frame FrameReader::decode() {
-  const auto parts = block_->take_below((with_rows | with_columns) + 1);
+  const auto parts = block_->take_below((with_rows | with_columns | with_expressions) + 1);
   Frame frame;
   auto& tick = frame.tick;
   tick = {++serial_, block_->take_signed(), block_->take_signed()};
@@ -127,7 +148,7 @@ Frame FrameReader::decode() {
   if ((parts & with_rows) != 0)
     decode_rows();
   if ((parts & with_columns) != 0)
-    decode_columns();
+    decode_columns((parts & with_expressions) != 0);
   frame.set_rows(rows_);
   for (const auto& column : columns_)
     for (auto& figure : frame.add(column))
@@ -149,7 +170,28 @@ void FrameReader::decode_rows() {
     rows_ = make_rows(std::move(rows));
 }
 
-void FrameReader::decode_columns() {
+std::shared_ptr<const Derivation> FrameReader::decode_expression() {
+  const std::string definition{block_->take_text()};
+  if (definition.empty())
+    return nullptr;
+  std::set<std::string> inputs;
+  for (auto left = block_->take_count(); left > 0; --left)
+    inputs.emplace(block_->take_text());
+  if (const auto known = expressions_.find(definition); known != expressions_.end())
+    return known->second;
+  if (expressions_.size() == most_custom_formulas)
+    throw BadBlock{"it has too many expressions"};
+  const Vocabulary vocabulary{[&](const std::string& name) { return inputs.contains(name); },
+                              [] { return std::vector<std::string>{}; }};
+  try {
+    std::ignore = defined_value(definition);
+    return expressions_[definition] = compile_expression({definition, vocabulary});
+  } catch (const UsageError& error) {
+    throw BadBlock{error.what()};
+  }
+}
+
+void FrameReader::decode_columns(bool derived) {
   const auto take_part = [this] { return static_cast<int>(block_->take_below(1 << 16)) - 1; };
   std::vector<ColumnPtr> columns;
   for (auto left = block_->take_count(); left > 0; --left) {
@@ -159,6 +201,8 @@ void FrameReader::decode_columns() {
                   block_->take_enum(Total::last),
                   take_part(),
                   take_part()};
+    if (derived)
+      column.derivation = decode_expression();
     const auto position = columns.size();
     const bool same = position < columns_.size() && *columns_[position] == column;
     columns.push_back(same ? columns_[position] : make_column(std::move(column)));

@@ -4,6 +4,8 @@
 #include <ergon/recording/file/reader.hpp>
 #include <ergon/recording/file/writer.hpp>
 
+#include <map>
+
 namespace ergon::recording {
 
 /// Writes frames to the stream `frames`, with every figure exactly as it is.
@@ -36,7 +38,8 @@ public:
 private:
   Frame decode();
   void decode_rows();
-  void decode_columns();
+  void decode_columns(bool derived);
+  std::shared_ptr<const Derivation> decode_expression();
 
   const Reader& reader_;
   Blocks blocks_;
@@ -44,6 +47,7 @@ private:
   std::uint64_t serial_ = 0;
   RowsPtr rows_ = make_rows();
   std::vector<ColumnPtr> columns_;
+  std::map<std::string, std::shared_ptr<const Derivation>> expressions_; ///< By definition.
 };
 
 /// Returns a recorded frame as it was before the power formulas, the custom ones and the

@@ -1,8 +1,8 @@
 #include <ergon/sensors/gpu/nvml.hpp>
 
 #include <ergon/bus/error.hpp>
+#include <ergon/bus/shared_library.hpp>
 #include <ergon/sensors/energy/background_meter.hpp>
-#include <ergon/sensors/system/shared_library.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>

@@ -1,7 +1,7 @@
 #include <ergon/sensors/system/http.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/sensors/system/shared_library.hpp>
+#include <ergon/bus/shared_library.hpp>
 
 #include <curl/curl.h>
 #include <fmt/format.h>

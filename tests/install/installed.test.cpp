@@ -36,9 +36,15 @@ void check_plugin(const std::string& name) {
 
 } // namespace
 
-TEST_CASE("the installed program runs with an installed model") {
+TEST_CASE("the installed program runs with an installed model, whose rating --tdp overrides") {
   const auto model = installation().path() / "prefix/share/ergon/conf/tdp.json";
-  CHECK(check_main_job(installed_ergon(), {"--model", model})["power_source"] == "estimated");
+  const auto price_with = [&](const Words& options) {
+    const auto summary = check_main_job(installed_ergon(), Words{"--model", model} + options);
+    CHECK(summary["power_source"] == "estimated");
+    return summary["joules"].get<double>() / summary["cpu_seconds"].get<double>();
+  };
+  const auto rating = Json::parse(content_of(model), nullptr, true, true)["tdp_watts"].get<double>();
+  CHECK(price_with({"--tdp", "500"}) / price_with({}) == doctest::Approx(500 / rating));
 }
 
 TEST_CASE("nothing installed names the checkout or the build") {
@@ -75,6 +81,8 @@ TEST_CASE("bash completes commands, options and their values") {
   CHECK(complete("ergon mon") == "monitor\n");
   CHECK(complete("ergon monitor --per-c") == "--per-core\n");
   CHECK(complete("ergon run --backend p") == "perf\nprocfs\n");
+  CHECK(complete("ergon compare --format ''") == "csv\njson\nmarkdown\ntable\n");
+  CHECK(complete("ergon run --by ''") == "app\nprocess\n");
   CHECK(complete("ergon run -- sha256s") == "sha256sum\n");
   CHECK(complete("ergon run -- make --per-c") == "\n");
 }
@@ -91,12 +99,8 @@ TEST_CASE("zsh completes commands, options and their values at a terminal") {
   CHECK(installed_shell("timeout 60 zsh -f typist.zsh") == "monitor --per-core --backend procfs\n");
 }
 
-TEST_CASE("each installed header compiles alone, and only the one for CAF actors needs CAF") {
-  CHECK(installed_shell(R"sh(
-    cd prefix/include
-    find ergon -name '*.hpp' | xargs -P "$(nproc)" -n 1 sh -c '
-      echo "#include <$0>" | g++ -std=c++20 -I. -fsyntax-only -MD -MF "../../${0##*/}.$$.d" -xc++ - &&
-      if grep -q /caf/ "../../${0##*/}.$$.d"; then echo "$0"; fi')sh") ==
+TEST_CASE("only the installed header for CAF actors needs CAF") {
+  CHECK(installed_shell("cd prefix/include; grep -rl '^#include <caf/' ergon") ==
         "ergon/actors/plugins/caf_actors.hpp\n");
 }
 

@@ -1,5 +1,5 @@
-#include <ergon/actors/plugins/expression.hpp>
 #include <ergon/bus/error.hpp>
+#include <ergon/formulas/custom/expression.hpp>
 #include <ergon/tests/actors/plugins/custom_rig.hpp>
 
 #include <csignal>

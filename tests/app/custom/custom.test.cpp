@@ -53,6 +53,26 @@ TEST_CASE_FIXTURE(TwoTicks, "custom: an expression is in every format, and on th
   CHECK(contains(replay(ipc + Words{"--format", "table"}).out, "ipc"));
 }
 
+TEST_CASE("custom: a recording keeps values, and its report totals each as the monitor did") {
+  const Scratch scratch;
+  const std::string file = scratch.path() / "run.ergon";
+  const Words custom{"--expression", "rate[1/s]=page-faults/seconds",
+                     "--expression", "half=rate/2",
+                     "--plugin",     built_plugin("examples/plugin", "example_plugin")};
+  const auto recorded =
+      run(ergon_with(Words{"record", "-o", file, "-i", "10ms", "--format", "json"} + custom) +
+          Words{"--", "sleep", "0.1"});
+  const auto live = summary_of(recorded.err, "sleep 0.1");
+  CHECK(live["ticks"] > 1);
+  const auto report = run(ergon_with({"report", file, "--format", "json"}));
+  const auto values = summary_of(report.out, "sleep 0.1")["values"];
+  CHECK(values["rate"] == live["values"]["rate"]);
+  CHECK(values["half"] == doctest::Approx(0.5e9 * live["counters"]["page-faults"].get<double>() /
+                                          live["interval_ns"].get<double>()));
+  CHECK(values.contains("paging_joules"));
+  CHECK(contains(run(ergon_with({"query", file, "SELECT * FROM ticks"})).out, "half"));
+}
+
 TEST_CASE("custom: the events that an expression names are counted") {
   const auto outcome = run(ergon_with({"run", "--format", "json", "-e", "page-faults",
                                        "--expression", "twice=minor-faults*2", "true"}));

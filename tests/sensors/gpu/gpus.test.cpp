@@ -1,7 +1,7 @@
 #include <ergon/sensors/gpu/gpus.hpp>
 
+#include <ergon/bus/shared_library.hpp>
 #include <ergon/sensors/gpu/drm_clients.hpp>
-#include <ergon/sensors/system/shared_library.hpp>
 #include <ergon/tests/sensors/energy/meter_rig.hpp>
 
 namespace ergon::test {

@@ -5,9 +5,15 @@
 
 namespace ergon {
 
+/// How many custom formulas, sensors and expressions one monitor takes.
+inline constexpr std::size_t most_custom_formulas = 256;
+
 /// Compiles an expression with muparser. A row's result is unknown if any of its inputs is, or if
 /// it divides by zero. Throws a UsageError that names the cause and its position.
 [[nodiscard]] std::shared_ptr<const Derivation> compile_expression(const ExpressionText& text);
+
+/// Returns the text that a column is computed from, or null if it is no expression's.
+[[nodiscard]] const ExpressionText* expression_of(const Column& column);
 
 /// The formula that puts an expression's results in a column.
 [[nodiscard]] std::unique_ptr<Formula>

@@ -1,7 +1,7 @@
-#include <ergon/actors/plugins/expression.hpp>
+#include <ergon/formulas/custom/expression.hpp>
 
+#include <ergon/bus/shared_library.hpp>
 #include <ergon/formulas/custom/row_formula.hpp>
-#include <ergon/sensors/system/shared_library.hpp>
 
 #include <cfenv>
 #include <muParserDLL.h>
@@ -66,7 +66,7 @@ std::string syntax_cause(int code, const std::string& token) {
 class CompiledExpression : public Derivation {
 public:
   explicit CompiledExpression(const ExpressionText& text)
-      : names_{text.inputs()}, variables_(names_.size()), columns_(names_.size()) {
+      : text_{text}, variables_(names_.size()), columns_(names_.size()) {
     auto* parser = parser_.get();
     for (std::size_t input = 0; input < names_.size(); ++input)
       api_.define(parser, ExpressionText::variable(input).c_str(), &variables_[input]);
@@ -81,6 +81,8 @@ public:
     const auto found = token.empty() ? std::string::npos : text.arithmetic().rfind(token, near);
     text.reject_arithmetic(found == std::string::npos ? near : found, syntax_cause(code, token));
   }
+
+  [[nodiscard]] const ExpressionText& text() const { return text_; }
 
   void evaluate(const Frame& frame, std::span<Figure> figures) const noexcept override {
     const std::lock_guard lock{mutex_};
@@ -112,7 +114,8 @@ private:
   }
 
   const Muparser& api_ = Muparser::loaded();
-  std::vector<std::string> names_;
+  ExpressionText text_;
+  const std::vector<std::string>& names_ = text_.inputs();
   mutable std::mutex mutex_;
   mutable std::vector<double> variables_;
   mutable std::vector<std::span<const Figure>> columns_;
@@ -138,6 +141,11 @@ private:
 
 std::shared_ptr<const Derivation> compile_expression(const ExpressionText& text) {
   return std::make_shared<CompiledExpression>(text);
+}
+
+const ExpressionText* expression_of(const Column& column) {
+  const auto* compiled = dynamic_cast<const CompiledExpression*>(column.derivation.get());
+  return compiled != nullptr ? &compiled->text() : nullptr;
 }
 
 std::unique_ptr<Formula> make_expression_formula(const Value& value,
