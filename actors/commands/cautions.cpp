@@ -87,7 +87,7 @@ void note_withheld_verdicts(ExperimentResults& results) {
   if (std::ranges::any_of(results.commands, [&](const CommandResults& command) {
         return std::ranges::any_of(command.measures, withheld);
       }))
-    results.notes.emplace_back("an interval that only just excludes 1 gets no verdict, since among "
+    results.notes.emplace_back("some intervals exclude 1 but get no verdict, since among "
                                "this many ratios some do so by chance; more runs would tell");
 }
 

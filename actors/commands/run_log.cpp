@@ -55,7 +55,7 @@ bool has_ratio(const Field& measure, const MeasureResult& result) {
 
 void add_ratios(ExperimentResults& results) {
   const auto& best = results.commands.front();
-  std::vector<std::pair<MeasureResult*, MeanRatio>> ratios;
+  std::vector<std::tuple<MeasureResult*, MeanRatio, bool>> ratios;
   for (std::size_t i = 0; i < results.measures.size(); ++i) {
     const auto& measure = results.measures[i];
     const auto reference = samples_of(best, i);
@@ -63,11 +63,14 @@ void add_ratios(ExperimentResults& results) {
       if (has_ratio(measure, command.measures[i]) && has_ratio(measure, best.measures[i]))
         ratios.emplace_back(&command.measures[i],
                             ratio_of_means(samples_of(command, i), reference,
-                                           measure.shown == Shown::count ? 1 : 0));
+                                           measure.shown == Shown::count ? 1 : 0),
+                            i == results.ranked_by);
   }
   // The reference was picked by its results, so every pair of commands has in effect been compared.
-  const auto comparisons = ratios.size() * results.commands.size() / 2;
-  for (const auto& [result, found] : ratios) {
+  // The ranking measure gets half the allowance for false alarms, and the others share the rest.
+  const auto count = results.commands.size();
+  for (const auto& [result, found, ranks] : ratios) {
+    const auto comparisons = (ranks ? count - 1 : ratios.size() - (count - 1)) * count;
     result->ratio = found.ratio.value;
     result->ratio_low = found.ratio.low;
     result->ratio_high = found.ratio.high;

@@ -2,6 +2,7 @@
 
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/text.hpp>
+#include <ergon/formulas/custom/row_formula.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -113,9 +114,17 @@ void ExpressionText::take_name(const Vocabulary& vocabulary) {
   }
   const auto names = possible_names(rest);
   if (const auto name = std::ranges::find_if(names, vocabulary.knows); name != names.end())
-    take_input(*name, name->size());
-  else
+    return take_input(*name, name->size());
+  if (word != "watts")
     reject_unknown(names.front().substr(0, names.front().find('/')), vocabulary);
+  // The output shows watts, but no frame holds them.
+  arithmetic_ += '(';
+  take_input(std::string{columns::joules}, 0);
+  arithmetic_ += '/';
+  take_input(std::string{interval_name}, 0);
+  arithmetic_ += ')';
+  origins_.push_back(position_);
+  position_ += word.size();
 }
 
 void ExpressionText::take_braced_name(const Vocabulary& vocabulary) {

@@ -1,8 +1,8 @@
 #include <ergon/sensors/symbols/debug_files.hpp>
 
 #include <ergon/bus/error.hpp>
+#include <ergon/bus/shared_library.hpp>
 #include <ergon/bus/text.hpp>
-#include <ergon/sensors/system/shared_library.hpp>
 
 #include <cstring>
 #include <elfutils/debuginfod.h>

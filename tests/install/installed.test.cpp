@@ -43,7 +43,8 @@ TEST_CASE("the installed program runs with an installed model, whose rating --td
     CHECK(summary["power_source"] == "estimated");
     return summary["joules"].get<double>() / summary["cpu_seconds"].get<double>();
   };
-  const auto rating = Json::parse(content_of(model), nullptr, true, true)["tdp_watts"].get<double>();
+  const auto rating =
+      Json::parse(content_of(model), nullptr, true, true)["tdp_watts"].get<double>();
   CHECK(price_with({"--tdp", "500"}) / price_with({}) == doctest::Approx(500 / rating));
 }
 

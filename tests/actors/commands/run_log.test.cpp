@@ -84,6 +84,13 @@ TEST_CASE("without a meter, wall time ranks, and estimated energy has a mean but
   CHECK(any_has(results.notes, "give --meter"));
 }
 
+TEST_CASE("the other measures do not hide a clear difference in the one that ranks") {
+  const Figure share{5, Mark::attributed};
+  const auto results =
+      results_of({{{1, share, 2.58}, {1, share, 2.72}}, {{1, share, 8.05}, {1, share, 8.06}}});
+  CHECK(result_in(results, 1, "machine_joules").verdict == "higher");
+}
+
 TEST_CASE("a command compared with itself is rarely called different in any of its measures") {
   constexpr int experiments = 400;
   std::mt19937 random{1};

@@ -53,6 +53,14 @@ TEST_CASE_FIXTURE(TwoTicks, "custom: an expression is in every format, and on th
   CHECK(contains(replay(ipc + Words{"--format", "table"}).out, "ipc"));
 }
 
+TEST_CASE_FIXTURE(TwoTicks, "custom: an expression may use the watts that the output shows") {
+  const auto out = replay({"--expression", "mine=8*cpu_seconds", "--formula", "mine",
+                           "--expression", "per_watt=cycles/watts-1"})
+                       .out;
+  CHECK(rows_of(out, "tick", "db").at(0)["values"]["per_watt"] == 24);
+  CHECK(summary_of(out, "db")["values"]["per_watt"] == doctest::Approx(400.0 / 3 - 1));
+}
+
 TEST_CASE("custom: a recording keeps values, and its report totals each as the monitor did") {
   const Scratch scratch;
   const std::string file = scratch.path() / "run.ergon";
