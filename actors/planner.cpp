@@ -1,6 +1,7 @@
 #include <ergon/actors/planner.hpp>
 
 #include <ergon/actors/plugins/custom_plan.hpp>
+#include <ergon/actors/samples/sample_plan.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/formulas/threads/thread_times.hpp>
 #include <ergon/sensors/counting/counter_sensor.hpp>
@@ -91,8 +92,9 @@ Selection Planner::select(const MonitorSettings& settings) const {
   for (const auto& target : settings.targets)
     if (target.kind == Kind::pid || target.kind == Kind::command)
       require_process(target.pid, settings_.roots);
-  return {without_repeats(settings.targets), settings.children, settings.by, false,
-          settings.threads};
+  return {
+      without_repeats(settings.targets), settings.children, settings.by, false, settings.threads,
+      settings.samples.has_value()};
 }
 
 std::vector<std::string> Planner::choose_events(const MonitorSettings& settings, const Needs& needs,
@@ -128,8 +130,13 @@ Plan Planner::plan_live(MonitorSettings settings) {
       add_needs(needs, step.needs);
   const auto events = choose_events(settings, needs, hardware);
   const bool per_core = settings.per_core || needs.per_core;
-  const auto counters =
-      settings.threads ? sensors_.threads(events, per_core) : sensors_.counters(events, per_core);
+  std::optional<SamplePlan> samples;
+  if (settings.samples)
+    samples.emplace(*settings.samples, selection, settings_.roots, machine_.topology);
+  const auto counters = settings.threads || samples
+                            ? sensors_.own_counters(events, per_core, settings.threads,
+                                                    samples ? samples->listener() : nullptr)
+                            : sensors_.counters(events, per_core);
 
   plan.about.backend = counters.facts.at(0);
   plan.about.guest = machine_.guest;
@@ -143,6 +150,8 @@ Plan Planner::plan_live(MonitorSettings settings) {
                   machine_sensor ? sensors_.whole_machine(events, per_core).actor : nullptr,
                   needs.frequency ? sensors_.frequency().actor : nullptr};
   std::erase(plan.sensors, nullptr);
+  if (samples)
+    samples->add_to(plan);
   plan.selection = std::move(selection);
   plan.period = settings.period;
   plan.duration = settings.duration;

@@ -73,11 +73,17 @@ SensorPool::Shared SensorPool::counters(const std::vector<std::string>& events, 
                                          settings_.backend));
 }
 
-SensorPool::Shared SensorPool::threads(const std::vector<std::string>& events, bool per_core) {
+SensorPool::Shared SensorPool::own_counters(const std::vector<std::string>& events, bool per_core,
+                                            bool threads, Roster::Listener on_placed) {
+  auto setup = counting_setup(settings_, machine_, events, per_core);
+  setup.on_placed = std::move(on_placed);
   // It serves one monitor, so its key is like no other.
-  return share({"the thread sensor", {std::to_string(runtime_.next_id())}, false},
-               on_backend<ThreadSensor>(counting_setup(settings_, machine_, events, per_core),
-                                        settings_.backend));
+  const std::vector key{std::to_string(runtime_.next_id())};
+  if (threads)
+    return share({"the thread sensor", key, false},
+                 on_backend<ThreadSensor>(std::move(setup), settings_.backend));
+  return share({"the counter sensor", key, false},
+               on_backend<CounterSensor>(std::move(setup), settings_.backend));
 }
 
 SensorPool::Shared SensorPool::whole_machine(const std::vector<std::string>& events,

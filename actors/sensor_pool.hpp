@@ -2,6 +2,7 @@
 
 #include <ergon/actors/plan.hpp>
 #include <ergon/actors/settings.hpp>
+#include <ergon/sensors/tasks/roster.hpp>
 
 namespace ergon {
 
@@ -21,7 +22,11 @@ public:
   [[nodiscard]] Shared energy();
   [[nodiscard]] Shared frequency();
   [[nodiscard]] Shared counters(const std::vector<std::string>& events, bool per_core);
-  [[nodiscard]] Shared threads(const std::vector<std::string>& events, bool per_core);
+
+  /// Returns a counter sensor for one monitor alone, with or without the scheduler's events.
+  [[nodiscard]] Shared own_counters(const std::vector<std::string>& events, bool per_core,
+                                    bool threads, Roster::Listener on_placed);
+
   [[nodiscard]] Shared whole_machine(const std::vector<std::string>& events, bool per_core);
 
 private:

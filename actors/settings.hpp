@@ -7,6 +7,7 @@
 #include <ergon/formulas/custom/extensions.hpp>
 #include <ergon/formulas/power/catalog.hpp>
 #include <ergon/sensors/containers/container_names.hpp>
+#include <ergon/sensors/samples/sample_settings.hpp>
 
 #include <chrono>
 
@@ -37,6 +38,9 @@ struct MonitorSettings {
 
   /// Whether frames carry the scheduler's events, and the time that threads spent in each state.
   bool threads = false;
+
+  /// If given, frames carry samples of the targets' stacks.
+  std::optional<SampleSettings> samples;
 
   std::chrono::nanoseconds period = std::chrono::seconds{1}; ///< Zero for custom ticks only.
   std::chrono::nanoseconds duration{};                       ///< Zero to run until stopped.

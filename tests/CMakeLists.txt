@@ -52,6 +52,7 @@ add_subdirectory(phases)
 ergon_suite(app ergon_sensors)
 add_dependencies(test_app ergon ergon_workload)
 add_subdirectory(app/custom/plugins)
+add_subdirectory(sampled)
 
 if(ERGON_INSTALL)
   ergon_suite(install)

@@ -1,6 +1,7 @@
 #include <ergon/app/command.hpp>
 #include <ergon/app/common_options.hpp>
 #include <ergon/app/output_options.hpp>
+#include <ergon/app/sample_options.hpp>
 #include <ergon/app/until_stopped.hpp>
 
 #include <csignal>
@@ -14,6 +15,7 @@ void describe_monitor(Options& options) {
   describe_counting_options(options);
   options.add("Counting", {{"duration,d", "TIME", "stop after this long (run until Ctrl-C)"},
                            {"threads", "", "also give the time that threads spent in each state"}});
+  describe_sample_options(options);
   describe_power_options(options);
   describe_output_options(options);
   describe_machine_options(options);
@@ -24,6 +26,7 @@ int run_monitor(const Arguments& arguments) {
   read_targets(arguments, settings);
   settings.duration = arguments.duration("duration").value_or(settings.duration);
   settings.threads = arguments.has("threads");
+  settings.samples = sample_settings(arguments);
 
   Signals signals{SIGINT, SIGTERM, SIGHUP};
   Meter meter{meter_settings(arguments)};

@@ -3,6 +3,7 @@
 #include <ergon/app/measured_command.hpp>
 #include <ergon/app/output_options.hpp>
 #include <ergon/app/recording_options.hpp>
+#include <ergon/app/sample_options.hpp>
 #include <ergon/app/until_stopped.hpp>
 #include <ergon/recording/frames/tick_joiner.hpp>
 #include <ergon/reporters/recording/long_ticks.hpp>
@@ -24,6 +25,7 @@ void describe_record(Options& options) {
   describe_counting_options(options);
   options.add("Counting", {{"threads", "", "also record when each thread runs and why it waits"},
                            {"duration,d", "TIME", "stop after this long (run until Ctrl-C)"}});
+  describe_sample_options(options);
   describe_power_options(options);
   describe_machine_options(options);
 }
@@ -34,6 +36,7 @@ MonitorSettings settings_to_record(const Arguments& arguments) {
   // The command's words come last, and have been taken for the names of applications.
   settings.targets.resize(settings.targets.size() - arguments.after_dashes().size());
   settings.threads = arguments.has("threads");
+  settings.samples = sample_settings(arguments);
   settings.duration = arguments.duration("duration").value_or(settings.duration);
   if (arguments.has("duration") && !arguments.after_dashes().empty())
     throw UsageError{

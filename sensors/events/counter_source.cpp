@@ -16,17 +16,6 @@ rlimit descriptor_limit() {
   return limit;
 }
 
-/// Counters must leave some descriptors free, or no file in /proc could be read any more.
-bool leaves_room(int descriptor) {
-  constexpr rlim_t reserve = 32;
-  const auto needed = static_cast<rlim_t>(descriptor) + reserve;
-  auto limit = descriptor_limit();
-  if (needed < limit.rlim_cur)
-    return true;
-  limit.rlim_cur = limit.rlim_max;
-  return ::setrlimit(RLIMIT_NOFILE, &limit) == 0 && needed < limit.rlim_cur;
-}
-
 class KernelCounters : public CounterSource {
 public:
   int probe(const perf_event_attr& attributes) override {
@@ -63,6 +52,16 @@ public:
 };
 
 } // namespace
+
+bool leaves_room(int descriptor) {
+  constexpr rlim_t reserve = 32;
+  const auto needed = static_cast<rlim_t>(descriptor) + reserve;
+  auto limit = descriptor_limit();
+  if (needed < limit.rlim_cur)
+    return true;
+  limit.rlim_cur = limit.rlim_max;
+  return ::setrlimit(RLIMIT_NOFILE, &limit) == 0 && needed < limit.rlim_cur;
+}
 
 Figure scale_count(double count, double enabled_ns, double running_ns) {
   if (enabled_ns <= running_ns)

@@ -42,6 +42,10 @@ public:
 /// The most counters that one group may have.
 inline constexpr std::size_t largest_group = 16;
 
+/// Whether a new descriptor leaves some free, without which no file in /proc could be read any
+/// more. It raises the soft limit if need be.
+[[nodiscard]] bool leaves_room(int descriptor);
+
 /// Says why a counter did not open, and what the user can do.
 [[nodiscard]] std::string explain_open_failure(int error_number);
 

@@ -15,7 +15,7 @@ public:
   void add(int descriptor) {
     epoll_event event{.events = EPOLLIN};
     if (descriptor >= 0 && ::epoll_ctl(set_.number(), EPOLL_CTL_ADD, descriptor, &event) != 0)
-      throw Error{with_errno("cannot wait for scheduler events", errno)};
+      throw Error{with_errno("cannot wait for the kernel's events", errno)};
   }
 
   [[nodiscard]] int descriptor() const { return set_.number(); }

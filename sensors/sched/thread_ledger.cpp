@@ -36,30 +36,13 @@ void correct_found(SchedEvent& found, const SchedEvent& first) {
 
 } // namespace
 
-RowsPtr ThreadLedger::rows_of(const Accounts& accounts) {
-  if (accounts.empty())
-    return nullptr;
-  std::vector<std::pair<Kind, std::string>> key;
-  std::vector<Row> rows;
-  for (const auto& account : accounts) {
-    if (account->row.kind <= Kind::idle)
-      continue;
-    key.emplace_back(account->row.kind, account->row.name);
-    rows.push_back(account->row);
-  }
-  auto& shared = row_sets_[key];
-  if (!shared)
-    shared = std::make_shared<const std::vector<Row>>(std::move(rows));
-  return shared;
-}
-
 void ThreadLedger::place(const Process& process) {
-  auto rows = rows_of(process.rows);
+  auto rows = row_sets_.of(process.rows);
   if (!rows && !want_all_ && !members_.contains(process.pid))
     return;
   auto& member = members_[process.pid];
   member.rows = std::move(rows);
-  member.heirs = rows_of(process.heirs);
+  member.heirs = row_sets_.of(process.heirs);
   joined_.push_back(process.pid);
   placed_ = true;
 }
@@ -269,7 +252,7 @@ void ThreadLedger::adopt(SchedSource& source, Diagnostics& diagnostics) {
     if (members_[pid].threads <= 0)
       members_.erase(pid);
   }
-  std::erase_if(row_sets_, [](const auto& entry) { return entry.second.use_count() == 1; });
+  row_sets_.forget_unused();
 }
 
 } // namespace ergon

@@ -3,6 +3,7 @@
 #include <ergon/bus/tid_table.hpp>
 #include <ergon/sensors/sched/sched_source.hpp>
 #include <ergon/sensors/tasks/procfs.hpp>
+#include <ergon/sensors/tasks/row_sets.hpp>
 
 namespace ergon {
 
@@ -47,7 +48,6 @@ private:
     RowsPtr rows;
   };
 
-  RowsPtr rows_of(const Accounts& accounts);
   Thread& thread(int tid);
   void set_process(Thread& thread, int pid);
   void take_note(const ThreadNote& note);
@@ -63,7 +63,7 @@ private:
   Procfs procfs_;
   FunctionNames& functions_;
   std::unordered_map<int, Member> members_;
-  std::map<std::vector<std::pair<Kind, std::string>>, RowsPtr> row_sets_;
+  RowSets row_sets_;
   TidTable<Thread> threads_;
   std::vector<int> joined_;       ///< Processes to adopt.
   std::vector<int> renamed_;      ///< Threads to tell of again.

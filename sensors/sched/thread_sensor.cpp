@@ -1,33 +1,19 @@
 #include <ergon/sensors/sched/thread_sensor.hpp>
 
+#include <ergon/sensors/system/clocks.hpp>
+
 #include <algorithm>
-#include <chrono>
 
 namespace ergon {
 
 namespace {
 
-template <class Clock>
-std::int64_t nanoseconds_on() {
-  return std::chrono::nanoseconds{Clock::now().time_since_epoch()}.count();
-}
-
-std::int64_t monotonic_ns() {
-  return nanoseconds_on<std::chrono::steady_clock>();
-}
-
-/// Takes the best of several tries, since we can be preempted between two clocks.
-std::int64_t unix_less_monotonic_ns() {
-  auto best = std::numeric_limits<std::int64_t>::min();
-  for (int tries = 0; tries < 3; ++tries) {
-    const auto unix_ns = nanoseconds_on<std::chrono::system_clock>();
-    best = std::max(best, unix_ns - monotonic_ns());
-  }
-  return best;
-}
-
 CountingSetup with_threads(CountingSetup setup, ThreadLedger& ledger) {
-  setup.on_placed = [&ledger](const Process& process) { ledger.place(process); };
+  setup.on_placed = [&ledger, also = setup.on_placed](const Process& process) {
+    ledger.place(process);
+    if (also)
+      also(process);
+  };
   setup.sched_programs = true;
   return setup;
 }

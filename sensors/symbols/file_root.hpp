@@ -19,7 +19,14 @@ public:
   /// opened, since the process that owns these files need not be trusted.
   [[nodiscard]] Descriptor open(const std::filesystem::path& path) const;
 
+  /// Returns one of its folders as a root, which keeps what is mounted there within reach.
+  [[nodiscard]] FileRoot below(const std::filesystem::path& folder) const;
+
 private:
+  explicit FileRoot(Descriptor folder) : folder_{std::move(folder)} {}
+
+  [[nodiscard]] Descriptor find(const std::filesystem::path& path) const;
+
   Descriptor folder_;
 };
 
