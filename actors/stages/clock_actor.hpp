@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ergon/actors/runtime/actor.hpp>
-#include <ergon/actors/runtime/timer.hpp>
+#include <ergon/bus/timer.hpp>
 #include <ergon/actors/stages/messages.hpp>
 
 namespace ergon {

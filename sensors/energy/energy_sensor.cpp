@@ -1,11 +1,8 @@
 #include <ergon/sensors/energy/energy_sensor.hpp>
 
-#include <ergon/bus/error.hpp>
-
 #include <algorithm>
-#include <cerrno>
+#include <cmath>
 #include <fmt/format.h>
-#include <sys/timerfd.h>
 
 namespace ergon {
 
@@ -37,12 +34,8 @@ void EnergySensor::start_wrap_timer() {
       shortest = std::min(*seconds, shortest.value_or(*seconds));
   if (!shortest)
     return;
-  const auto period_ms = static_cast<long>(std::clamp(*shortest, 0.01, 3600.0) * 1000);
-  const timespec period{period_ms / 1000, period_ms % 1000 * 1'000'000};
-  const itimerspec schedule{period, period};
-  wrap_timer_ = Descriptor{::timerfd_create(CLOCK_MONOTONIC, TFD_CLOEXEC | TFD_NONBLOCK)};
-  if (!wrap_timer_ || ::timerfd_settime(wrap_timer_.number(), 0, &schedule, nullptr) != 0)
-    throw Error{with_errno("cannot make a timer for RAPL", errno)};
+  const std::chrono::milliseconds period{std::lround(std::clamp(*shortest, 0.01, 3600.0) * 1000)};
+  wrap_timer_.emplace(period, period);
 }
 
 std::vector<std::string> EnergySensor::readable_devices() const {
@@ -94,8 +87,7 @@ void EnergySensor::stop(MonitorId monitor) {
 }
 
 void EnergySensor::poll(Diagnostics& diagnostics) {
-  std::uint64_t expirations = 0;
-  if (::read(wrap_timer_.number(), &expirations, sizeof expirations) <= 0)
+  if (!wrap_timer_ || wrap_timer_->take_expirations() == 0)
     return;
   for (const auto& meter : set_.meters)
     if (meter->safe_seconds())

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ergon/bus/finding.hpp>
+#include <ergon/bus/timer.hpp>
 #include <ergon/sensors/energy/meter_set.hpp>
 #include <ergon/sensors/gpu/gpu_use_sensor.hpp>
 
@@ -28,7 +29,7 @@ public:
   void stop(MonitorId monitor) override;
 
   /// A timer that has the counters read before they can wrap twice, however long the ticks are.
-  [[nodiscard]] int descriptor() const override { return wrap_timer_.number(); }
+  [[nodiscard]] int descriptor() const override { return wrap_timer_ ? wrap_timer_->descriptor() : -1; }
   void poll(Diagnostics& diagnostics) override;
 
 private:
@@ -45,7 +46,7 @@ private:
   std::vector<Output> outputs_;
   std::vector<Tally> tallies_;
   std::map<MonitorId, std::vector<Tally>> filled_;
-  Descriptor wrap_timer_;
+  std::optional<Timer> wrap_timer_;
 };
 
 /// Tries each meter once, for `ergon doctor`.

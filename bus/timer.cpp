@@ -1,4 +1,4 @@
-#include <ergon/actors/runtime/timer.hpp>
+#include <ergon/bus/timer.hpp>
 
 #include <ergon/bus/error.hpp>
 
