@@ -54,6 +54,12 @@ add_dependencies(test_app ergon ergon_workload)
 add_subdirectory(app/custom/plugins)
 add_subdirectory(sampled)
 
+# These change the whole machine, so only scripts/guest runs them.
+add_executable(test_guest EXCLUDE_FROM_ALL)
+ergon_sources(test_guest guest/*.cpp app/live/live.cpp)
+target_link_libraries(test_guest PRIVATE ergon_test_support)
+add_dependencies(test_guest ergon ergon_workload)
+
 if(ERGON_INSTALL)
   ergon_suite(install)
   add_subdirectory(install)

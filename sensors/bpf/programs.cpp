@@ -67,14 +67,16 @@ int run_program(const bpf_program* program, std::optional<std::size_t> cpu) {
 } // namespace
 
 Programs::Programs(const CountingSetup& setup, const CounterPlan& plan)
-    : skeleton_{open_quietly(), accounting_bpf__destroy}, ring_{nullptr, ring_buffer__free} {
+    : plan_{plan}, source_{*setup.source}, skeleton_{open_quietly(), accounting_bpf__destroy}, ring_{nullptr, ring_buffer__free} {
   choose_sizes(setup, plan);
   prepare_sched_programs(object(), setup.sched_programs);
   load();
   for (const auto& cpu : setup.topology.cpus)
     if (lanes_ > 1 && static_cast<std::size_t>(cpu.id) < cpus_)
       cpu_states_.get()[cpu.id].lane = static_cast<std::uint32_t>(cpu.core);
-  open_counters(setup, plan);
+  counters_.resize(cpus_);
+  for (std::size_t cpu = 0; cpu < cpus_; ++cpu)
+    open_counters(cpu);
   attach();
 }
 
@@ -127,25 +129,39 @@ void Programs::load() {
     shared.free_numbers[shared.free_tail++] = static_cast<Number>(number);
 }
 
-void Programs::open_counters(const CountingSetup& setup, const CounterPlan& plan) {
-  for (const auto& [event, encoding, group] : plan.counters()) {
-    const auto counter =
-        static_cast<std::size_t>(std::ranges::find(counted_, event) - counted_.begin());
-    for (const auto& cpu : setup.topology.cpus) {
-      if (!encoding.covers(cpu.id))
-        continue;
-      const int handle = setup.source->open(encoding.attributes, -1, cpu.id, -1);
-      if (handle < 0) {
-        open_error_ = handle == -ENODEV ? open_error_ : -handle;
-        continue;
-      }
-      counters_.emplace_back(handle);
-      const auto key =
-          static_cast<std::uint32_t>(counter * cpus_) + static_cast<std::uint32_t>(cpu.id);
-      check_step(bpf_map_update_elem(bpf_map__fd(skeleton_->maps.perf_counters), &key, &handle, 0),
-                 "take a counter");
+void Programs::open_counters(std::size_t cpu) {
+  const int map = bpf_map__fd(skeleton_->maps.perf_counters);
+  const std::atomic_ref stopped{cpu_states_.get()[cpu].counters_stopped};
+  stopped = 0;
+  for (const auto& [event, encoding, group] : plan_.counters()) {
+    if (!encoding.covers(static_cast<int>(cpu)))
+      continue;
+    const int handle = source_.open(encoding.attributes, -1, static_cast<int>(cpu), -1);
+    if (handle < 0) {
+      if (handle == -ENODEV)
+        stopped = 1;
+      else
+        open_error_ = -handle;
+      continue;
     }
+    counters_[cpu].emplace_back(handle);
+    const auto counter = std::ranges::find(counted_, event) - counted_.begin();
+    const auto key = static_cast<std::uint32_t>(static_cast<std::size_t>(counter) * cpus_ + cpu);
+    check_step(bpf_map_update_elem(map, &key, &handle, 0), "take a counter");
   }
+}
+
+// The kernel ends a CPU's counters for good when it goes offline, as all but one do in a suspend.
+void Programs::reopen_counters(std::size_t cpu) {
+  for (std::size_t counter = 0; counter < counted_.size(); ++counter) {
+    const auto key = static_cast<std::uint32_t>(counter * cpus_ + cpu);
+    bpf_map_delete_elem(bpf_map__fd(skeleton_->maps.perf_counters), &key);
+  }
+  counters_[cpu].clear();
+  // Finding no counters, the program sets its marks to 0, where the new ones start.
+  run_program(skeleton_->progs.flush, cpu);
+  open_counters(cpu);
+  
 }
 
 void Programs::attach() {
@@ -205,6 +221,7 @@ void Programs::flush(bool moved) {
   moved = moved || skeleton_->bss->switches_unseen != 0 || now >= next_full_flush_;
   if (moved)
     next_full_flush_ = now + std::chrono::milliseconds{900};
+  bool reopened = false;
   for (std::size_t cpu = 0; cpu < cpus_; ++cpu) {
     auto& state = cpu_states_.get()[cpu];
     const auto current = std::atomic_ref{state.current}.load();
@@ -214,7 +231,13 @@ void Programs::flush(bool moved) {
     // It fails for a CPU that is offline, which has nothing to credit.
     if (busy && (slot != SLOT_NOWHERE || (moved && cpu != own_cpu)))
       run_program(skeleton_->progs.flush, cpu);
+    if (current != 0 && now >= next_reopening_ && std::atomic_ref{state.counters_stopped}.load() != 0) {
+      reopen_counters(cpu);
+      reopened = true;
+    }
   }
+  if (reopened)
+    next_reopening_ = now + std::chrono::milliseconds{900};
 }
 
 void Programs::drain(const RecordHandler& handle) {

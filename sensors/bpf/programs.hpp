@@ -62,19 +62,23 @@ private:
 
   void choose_sizes(const CountingSetup& setup, const CounterPlan& plan);
   void load();
-  void open_counters(const CountingSetup& setup, const CounterPlan& plan);
+  void open_counters(std::size_t cpu);
+ void reopen_counters(std::size_t cpu);
   void attach();
 
-  std::unique_ptr<accounting_bpf, void (*)(accounting_bpf*)> skeleton_;
+  const CounterPlan& plan_;
+ CounterSource& source_;
+ std::unique_ptr<accounting_bpf, void (*)(accounting_bpf*)> skeleton_;
   std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring_;
   std::size_t cpus_ = 0;
   std::size_t lanes_ = 1;
   std::size_t slots_ = MOST_SLOTS;
   std::size_t usage_columns_ = 4;
   std::vector<std::size_t> counted_;
-  std::vector<Descriptor> counters_;
+  std::vector<std::vector<Descriptor>> counters_; ///< By CPU.
   int open_error_ = 0;
   std::chrono::steady_clock::time_point next_full_flush_;
+ std::chrono::steady_clock::time_point next_reopening_;
   Mapped<cpu_state> cpu_states_;
   Mapped<std::int64_t> counts_;
   const RecordHandler* handler_ = nullptr;

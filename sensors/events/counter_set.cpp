@@ -108,8 +108,12 @@ std::vector<int> CounterSet::tasks() const {
 
 double CounterSet::read(const Receiver& receive, const TimeReceiver& receive_time) {
   double ran_ns = 0;
-  for (auto& unit : units_)
-    ran_ns += read_unit(unit, receive, receive_time);
+  stalled_ = false;
+  for (auto& unit : units_) {
+    const double unit_ns = read_unit(unit, receive, receive_time);
+    stalled_ = stalled_ || (unit.task == -1 && !unit.groups.empty() && unit_ns == 0);
+    ran_ns += unit_ns;
+  }
   return ran_ns;
 }
 

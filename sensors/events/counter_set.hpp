@@ -38,6 +38,9 @@ public:
   /// Times by core come only from a software group, which is never multiplexed.
   double read(const Receiver& receive, const TimeReceiver& receive_time = {});
 
+  /// Whether the latest read found a CPU's counters stopped, as they are once it has been offline.
+  [[nodiscard]] bool stalled() const { return stalled_; }
+
   void close(int task);
 
 private:
@@ -78,6 +81,7 @@ private:
   CounterSource& source_;
   std::vector<Unit> units_;
   int error_ = 0;
+ bool stalled_ = false;
 };
 
 } // namespace ergon

@@ -19,15 +19,24 @@ MachineSensor::MachineSensor(CountingSetup setup)
     : setup_{std::move(setup)}, layout_{setup_.layout()}, file_{setup_.roots.procfs},
       times_{file_.read()},
       plan_{setup_.events, [](const Event& event) { return !is_in_proc_stat(event); },
-            *setup_.source},
-      counters_{plan_, *setup_.source, {{-1}, setup_.topology.cpus}} {}
+            *setup_.source} {
+  open_counters();
+}
+
+void MachineSensor::open_counters() {
+  auto cpus = setup_.topology.cpus;
+  for (const auto& [id, busy_ns] : times_.value_or(CpuTimes{}).busy_ns_by_cpu)
+    if (std::ranges::count(cpus, id, &Cpu::id) == 0)
+      cpus.push_back({id, -1});
+  counters_.emplace(plan_, *setup_.source, CounterSet::Placement{{-1}, cpus});
+}
 
 void MachineSensor::start(MonitorId monitor, const Selection& /*selection*/,
                           Diagnostics& diagnostics) {
   add_to(accounts_, by_monitor_[monitor] = std::make_shared<Account>(Row{}, layout_.size()));
-  if (counters_.error() != 0)
+  if (counters_->error() != 0)
     diagnostics.notice("the whole machine's counters are unknown: " +
-                       explain_open_failure(counters_.error()));
+                       explain_open_failure(counters_->error()));
 }
 
 void MachineSensor::stop(MonitorId monitor) {
@@ -36,11 +45,21 @@ void MachineSensor::stop(MonitorId monitor) {
 }
 
 void MachineSensor::read(const Tick& /*tick*/, Diagnostics& diagnostics) {
+  const auto online = [this] { return times_ ? times_->busy_ns_by_cpu.size() : 0; };
+  const auto online_before = online();
   read_cpu_times();
-  counters_.read([&](std::size_t event, int core, Figure count) {
+  const auto take = [&](std::size_t event, int core, Figure count) {
     note_multiplexing(count, diagnostics);
     credit_count(accounts_, layout_, event + 1, core, count);
-  });
+  };
+  counters_->read(take);
+  // The kernel ends a CPU's counters for good when it goes offline, as all but one do in a suspend.
+  if (!counters_->stalled() && online() <= online_before)
+    return;
+  open_counters();
+  for (std::size_t event = 0; event < plan_.events(); ++event)
+    if (plan_.counts(event))
+      take(event, -1, {});
 }
 
 void MachineSensor::read_cpu_times() {
@@ -77,7 +96,7 @@ std::optional<std::size_t> MachineSensor::cell_of(const Column& column) const {
     return std::nullopt;
   const auto position = static_cast<std::size_t>(event - setup_.events.begin());
   const bool counted = is_in_proc_stat(*event) ? event->usage[usage::cpu_ns] || column.whole()
-                                               : plan_.counts(position) && counters_.error() == 0;
+                                               : plan_.counts(position) && counters_->error() == 0;
   return counted ? std::optional{layout_.cell(position + 1, column.core)} : std::nullopt;
 }
 

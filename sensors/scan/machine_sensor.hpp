@@ -20,7 +20,8 @@ public:
   void stop(MonitorId monitor) override;
 
 private:
-  void read_cpu_times();
+  void open_counters();
+ void read_cpu_times();
   [[nodiscard]] std::optional<std::size_t> cell_of(const Column& column) const;
 
   CountingSetup setup_;
@@ -28,7 +29,7 @@ private:
   CpuTimesFile file_;
   std::optional<CpuTimes> times_;
   CounterPlan plan_;
-  CounterSet counters_;
+  std::optional<CounterSet> counters_;
   std::map<MonitorId, AccountPtr> by_monitor_;
   Accounts accounts_;
 };

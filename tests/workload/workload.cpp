@@ -10,6 +10,7 @@
 //   faults N             touch N new pages
 //   naps N               sleep N times, briefly
 //   write FILE MB        write this much to storage
+//   pin CPU              stay on this CPU
 //   rename NAME          rename the main thread
 //   name-thread NAME     start a thread of this name, which stays
 //   crowd P T MIN MAX    make it P processes of T threads, each waking every MIN to MAX ms
@@ -157,6 +158,12 @@ void crowd(Steps& steps) {
   start_threads();
 }
 
+void pin(int cpu) {
+  cpu_set_t cpus{};
+  CPU_SET(static_cast<std::size_t>(cpu), &cpus);
+  ::sched_setaffinity(0, sizeof cpus, &cpus);
+}
+
 void ping_pong(Steps& steps) {
   const int laps = take_number(steps);
   std::array<int, 2> there{};
@@ -164,9 +171,7 @@ void ping_pong(Steps& steps) {
   if (::pipe(there.data()) != 0 || ::pipe(back.data()) != 0)
     ::_exit(1);
   const bool server = ::fork() == 0;
-  cpu_set_t cpus{};
-  CPU_SET(server ? 1 : 0, &cpus);
-  ::sched_setaffinity(0, sizeof cpus, &cpus);
+  pin(server ? 1 : 0);
   const auto start = std::chrono::steady_clock::now();
   char byte = 0;
   for (int lap = 0; lap < laps; ++lap)
@@ -194,6 +199,7 @@ const std::map<std::string, std::function<void(Steps&)>>& all_steps() {
            ::usleep(200);
        }},
       {"write", write_file},
+{"pin", [](Steps& rest) { pin(take_number(rest)); }},
       {"rename", [](Steps& rest) { ::prctl(PR_SET_NAME, take(rest)); }},
       {"name-thread",
        [](Steps& rest) {
