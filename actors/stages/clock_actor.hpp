@@ -1,8 +1,8 @@
 #pragma once
 
 #include <ergon/actors/runtime/actor.hpp>
-#include <ergon/bus/timer.hpp>
 #include <ergon/actors/stages/messages.hpp>
+#include <ergon/bus/timer.hpp>
 
 namespace ergon {
 

@@ -67,7 +67,8 @@ int run_program(const bpf_program* program, std::optional<std::size_t> cpu) {
 } // namespace
 
 Programs::Programs(const CountingSetup& setup, const CounterPlan& plan)
-    : plan_{plan}, source_{*setup.source}, skeleton_{open_quietly(), accounting_bpf__destroy}, ring_{nullptr, ring_buffer__free} {
+    : plan_{plan}, source_{*setup.source}, skeleton_{open_quietly(), accounting_bpf__destroy},
+      ring_{nullptr, ring_buffer__free} {
   choose_sizes(setup, plan);
   prepare_sched_programs(object(), setup.sched_programs);
   load();
@@ -161,7 +162,6 @@ void Programs::reopen_counters(std::size_t cpu) {
   // Finding no counters, the program sets its marks to 0, where the new ones start.
   run_program(skeleton_->progs.flush, cpu);
   open_counters(cpu);
-  
 }
 
 void Programs::attach() {
@@ -231,7 +231,8 @@ void Programs::flush(bool moved) {
     // It fails for a CPU that is offline, which has nothing to credit.
     if (busy && (slot != SLOT_NOWHERE || (moved && cpu != own_cpu)))
       run_program(skeleton_->progs.flush, cpu);
-    if (current != 0 && now >= next_reopening_ && std::atomic_ref{state.counters_stopped}.load() != 0) {
+    if (current != 0 && now >= next_reopening_ &&
+        std::atomic_ref{state.counters_stopped}.load() != 0) {
       reopen_counters(cpu);
       reopened = true;
     }

@@ -63,12 +63,12 @@ private:
   void choose_sizes(const CountingSetup& setup, const CounterPlan& plan);
   void load();
   void open_counters(std::size_t cpu);
- void reopen_counters(std::size_t cpu);
+  void reopen_counters(std::size_t cpu);
   void attach();
 
   const CounterPlan& plan_;
- CounterSource& source_;
- std::unique_ptr<accounting_bpf, void (*)(accounting_bpf*)> skeleton_;
+  CounterSource& source_;
+  std::unique_ptr<accounting_bpf, void (*)(accounting_bpf*)> skeleton_;
   std::unique_ptr<ring_buffer, void (*)(ring_buffer*)> ring_;
   std::size_t cpus_ = 0;
   std::size_t lanes_ = 1;
@@ -78,7 +78,7 @@ private:
   std::vector<std::vector<Descriptor>> counters_; ///< By CPU.
   int open_error_ = 0;
   std::chrono::steady_clock::time_point next_full_flush_;
- std::chrono::steady_clock::time_point next_reopening_;
+  std::chrono::steady_clock::time_point next_reopening_;
   Mapped<cpu_state> cpu_states_;
   Mapped<std::int64_t> counts_;
   const RecordHandler* handler_ = nullptr;

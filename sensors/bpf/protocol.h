@@ -53,13 +53,13 @@ struct record {
 };
 
 struct cpu_state {
-  __u64 current;   // The slot in its low 16 bits. The rest changes whenever the marks are reset.
-  __u64 since_ns;  // When they were.
-  __u32 lane;      // The part of each slot that this CPU counts in.
-  __u32 running;   // The thread that the last switch brought in. Zero while the CPU idles.
-  __u64 left;      // The thread that last left a slot.
+  __u64 current;  // The slot in its low 16 bits. The rest changes whenever the marks are reset.
+  __u64 since_ns; // When they were.
+  __u32 lane;     // The part of each slot that this CPU counts in.
+  __u32 running;  // The thread that the last switch brought in. Zero while the CPU idles.
+  __u64 left;     // The thread that last left a slot.
   __u64 counters_stopped; // Set by the programs, and cleared by user space as it opens new ones.
-  __u64 unused[3]; // Keeps what follows off the cache line that user space reads.
+  __u64 unused[3];        // Keeps what follows off the cache line that user space reads.
   __u64 running_usage[USAGE_FIELDS]; // Each of those threads' figures at that moment.
   __u64 left_usage[USAGE_FIELDS];
   __u64 marks[MOST_COLUMNS];

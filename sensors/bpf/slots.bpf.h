@@ -63,8 +63,8 @@ static __always_inline void measure(struct cpu_state* cpu, struct task_struct* t
     __u64* amount = amounts + usage_columns + 3 * counter;
     __u64* mark = cpu->marks + usage_columns + 3 * counter;
     struct bpf_perf_event_value now;
-    const long error = bpf_perf_event_read_value(&perf_counters, counter * cpus + bpf_get_smp_processor_id(), &now,
-                                  sizeof now);
+    const long error = bpf_perf_event_read_value(
+        &perf_counters, counter * cpus + bpf_get_smp_processor_id(), &now, sizeof now);
     if (error != 0 || (now.enabled == mark[1] && amounts[0] != 0)) {
       // This CPU has no such counter, or lost it by going offline: it was due, and did not run.
       if (error == 0)

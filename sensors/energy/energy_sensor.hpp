@@ -29,7 +29,9 @@ public:
   void stop(MonitorId monitor) override;
 
   /// A timer that has the counters read before they can wrap twice, however long the ticks are.
-  [[nodiscard]] int descriptor() const override { return wrap_timer_ ? wrap_timer_->descriptor() : -1; }
+  [[nodiscard]] int descriptor() const override {
+    return wrap_timer_ ? wrap_timer_->descriptor() : -1;
+  }
   void poll(Diagnostics& diagnostics) override;
 
 private:

@@ -81,7 +81,7 @@ private:
   CounterSource& source_;
   std::vector<Unit> units_;
   int error_ = 0;
- bool stalled_ = false;
+  bool stalled_ = false;
 };
 
 } // namespace ergon

@@ -21,7 +21,7 @@ public:
 
 private:
   void open_counters();
- void read_cpu_times();
+  void read_cpu_times();
   [[nodiscard]] std::optional<std::size_t> cell_of(const Column& column) const;
 
   CountingSetup setup_;

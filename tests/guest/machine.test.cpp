@@ -4,6 +4,7 @@
 
 #include <chrono>
 #include <fstream>
+#include <set>
 
 using namespace ergon;
 using namespace ergon::test;
@@ -30,7 +31,9 @@ void step_clock(std::chrono::seconds by) {
 }
 
 void await_ticks(const Started& monitor, std::size_t more) {
-  const auto lines = [&] { return static_cast<std::size_t>(std::ranges::count(monitor.out(), '\n')); };
+  const auto lines = [&] {
+    return static_cast<std::size_t>(std::ranges::count(monitor.out(), '\n'));
+  };
   const auto goal = lines() + more;
   REQUIRE(eventually([&] { return lines() >= goal; }));
 }
@@ -38,7 +41,8 @@ void await_ticks(const Started& monitor, std::size_t more) {
 /// Spins on the second CPU, and checks that `cpu-clock`, which needs a counter there, saw it.
 void check_second_cpu_counts(const Way& way, Watching& monitor, const Program& program) {
   run(program({"pin", "1", "spin", "1500"}));
-  Started workload{program({"pin", "1", "say", "here", "wait", "spin", "1000", "say", "done", "wait"})};
+  Started workload{
+      program({"pin", "1", "say", "here", "wait", "spin", "1000", "say", "done", "wait"})};
   workload.await_out("here");
   monitor.await_tick();
   const auto before = monitor.process().out().size();
@@ -66,8 +70,8 @@ TEST_CASE_FIXTURE(InGuest, "CPU time is whole while a CPU goes and comes") {
   on_each_backend([](const Way& way) {
     const Program program;
     Watching monitor{way, {program.name(), "--all", "-i", "100ms"}};
-    Started workload{program({"say", "here", "wait", "threads", "2", "1500", "say", "done", "wait"}),
-                     way.user};
+    Started workload{
+        program({"say", "here", "wait", "threads", "2", "1500", "say", "done", "wait"}), way.user};
     workload.await_out("here");
     workload.send("x");
     for (const bool online : {false, true, false, true}) {
@@ -122,9 +126,10 @@ TEST_CASE_FIXTURE(InGuest, "a recording across steps of the clock reports all th
   const Scratch scratch;
   const std::string file = scratch.path() / "stepped.ergon";
   const Program program;
-  Started recorder{ergon_with(
-      Words{"record", "-o", file, "--threads", "-i", "100ms", "--format", "json", "--"} +
-      program({"spin", "500", "say", "one", "wait", "spin", "500", "say", "two", "wait", "spin", "500"}))};
+  Started recorder{
+      ergon_with(Words{"record", "-o", file, "--threads", "-i", "100ms", "--format", "json", "--"} +
+                 program({"spin", "500", "say", "one", "wait", "spin", "500", "say", "two", "wait",
+                          "spin", "500"}))};
   for (const auto& [word, by] : {std::pair{"one", -24h}, {"two", 24h}}) {
     recorder.await_out(word);
     step_clock(by);
@@ -139,13 +144,14 @@ TEST_CASE_FIXTURE(InGuest, "a recording across steps of the clock reports all th
   CHECK(threads["joules"].get<double>() == near(measured["joules"], 0.05));
 }
 
-TEST_CASE_FIXTURE(InGuest, "with file capabilities a user gets bpf, and null where perf is closed") {
+TEST_CASE_FIXTURE(InGuest,
+                  "with file capabilities a user gets bpf, and null where perf is closed") {
   const Scratch scratch;
   const std::string copy = scratch.path() / "ergon";
   std::filesystem::copy_file(ergon_program(), copy);
   REQUIRE(run({"setcap", "cap_bpf,cap_perfmon+ep", copy}).status == 0);
-  const auto outcome = run({copy, "run", "--format", "json", "-e", "page-faults,cpu-migrations", "--",
-                            "grep", "CapEff", "/proc/self/status"},
+  const auto outcome = run({copy, "run", "--format", "json", "-e", "page-faults,cpu-migrations",
+                            "--", "grep", "CapEff", "/proc/self/status"},
                            User::ordinary);
   INFO(outcome.err);
   const auto summary = json_lines(outcome.err).at(0);

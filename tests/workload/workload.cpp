@@ -199,7 +199,7 @@ const std::map<std::string, std::function<void(Steps&)>>& all_steps() {
            ::usleep(200);
        }},
       {"write", write_file},
-{"pin", [](Steps& rest) { pin(take_number(rest)); }},
+      {"pin", [](Steps& rest) { pin(take_number(rest)); }},
       {"rename", [](Steps& rest) { ::prctl(PR_SET_NAME, take(rest)); }},
       {"name-thread",
        [](Steps& rest) {
