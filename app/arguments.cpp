@@ -126,7 +126,7 @@ std::optional<double> Arguments::number(const std::string& name) const {
 std::optional<std::chrono::nanoseconds> Arguments::duration(const std::string& name) const {
   const auto typed = text(name);
   const auto value = typed ? parse_duration(*typed) : std::nullopt;
-  if (typed && !(value && value->count() > 0))
+  if (typed && (!value || value->count() <= 0))
     throw UsageError{
         fmt::format("--{} takes a time above zero such as 500ms, 30s, 5m or 1h, not '{}'", name,
                     printable(*typed))};

@@ -17,7 +17,7 @@ test_packages=(
   python3-dev pybind11-dev git pkgconf dpkg-dev file groff-base zsh
 )
 # shellcheck disable=SC2034
-lint_packages=(clang-format-19 clang-tidy-19 shellcheck mypy python3-pyflakes black)
+lint_packages=(clang-format-19 clang-tidy-22 shellcheck mypy python3-pyflakes black)
 
 # What the tests and lint configure. The module is for the Python that apt installs.
 # shellcheck disable=SC2034

@@ -1,8 +1,8 @@
 #include <ergon/actors/plugins/loader.hpp>
 
-#include <ergon/actors/runtime/signals_blocked.hpp>
 #include <ergon/actors/stages/supervised.hpp>
 #include <ergon/bus/descriptor.hpp>
+#include <ergon/bus/signals_blocked.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/formulas/custom/plugin.hpp>
 

@@ -1,6 +1,6 @@
 #include <ergon/actors/stages/lane.hpp>
 
-#include <ergon/actors/runtime/signals_blocked.hpp>
+#include <ergon/bus/signals_blocked.hpp>
 
 namespace ergon {
 

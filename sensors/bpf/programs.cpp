@@ -9,6 +9,7 @@
 #include <atomic>
 #include <bpf/bpf.h>
 #include <cstring>
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <malloc.h>
 #include <sched.h>
@@ -22,6 +23,8 @@ namespace {
   if (error_number == EPERM)
     throw Error{"the bpf back end is not permitted: it needs root, or CAP_BPF and CAP_PERFMON; run "
                 "with sudo, or see `ergon doctor`"};
+  if (error_number == EMFILE || error_number == ENFILE || error_number == ENOMEM)
+    throw Error{with_errno(fmt::format("the bpf back end cannot {}", step), error_number)};
   throw Error{
       with_errno(fmt::format("the bpf back end needs Linux 5.15 or later with BTF, and this "
                              "kernel refuses to {}",
@@ -39,8 +42,15 @@ accounting_bpf* open_quietly() {
   if (::secure_getenv("ERGON_BPF_LOG") == nullptr)
     libbpf_set_print(nullptr);
   // Reading the kernel's BTF takes a while, so find out first whether it could lead anywhere.
-  if (!Descriptor{bpf_map_create(BPF_MAP_TYPE_QUEUE, nullptr, 0, 4, 1, nullptr)})
+  const Descriptor trial{bpf_map_create(BPF_MAP_TYPE_QUEUE, nullptr, 0, 4, 1, nullptr)};
+  if (!trial)
     refuse("make a map", errno);
+  // libbpf takes a want of descriptors for a feature that the kernel lacks, and remembers that.
+  std::array<Descriptor, 24> room;
+  for (auto& spare : room)
+    spare = Descriptor{::fcntl(trial.number(), F_DUPFD_CLOEXEC, 0)};
+  if (!room.back())
+    refuse("hold its programs", errno);
   auto* skeleton = accounting_bpf__open();
   if (skeleton == nullptr)
     refuse("open the programs", errno);

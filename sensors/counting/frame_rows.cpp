@@ -4,6 +4,26 @@
 
 namespace ergon {
 
+namespace {
+
+std::map<const Account*, double> sums_by_account(const Backend& backend, const Frame& frame,
+                                                 const ColumnPtr& column) {
+  std::map<int, double> by_pid;
+  for (const auto& amount : frame.process_amounts)
+    if (amount.column == column)
+      by_pid[amount.pid] += amount.amount;
+  std::map<const Account*, double> sums;
+  if (by_pid.empty())
+    return sums;
+  for (const auto* process : backend.processes())
+    if (const auto found = by_pid.find(process->pid); found != by_pid.end())
+      for (const auto& account : process->rows)
+        sums[account.get()] += found->second;
+  return sums;
+}
+
+} // namespace
+
 void complete_machine_rows(std::span<Figure> figures) {
   auto& machine = figures[machine_row];
   const auto targets = figures[targets_row];
@@ -14,18 +34,10 @@ void complete_machine_rows(std::span<Figure> figures) {
 }
 
 void fold_process_amounts(const Backend& backend, const Watch& watch, Frame& frame) {
-  std::multimap<int, const ProcessAmount*> amounts;
-  for (const auto& amount : frame.process_amounts)
-    amounts.emplace(amount.pid, &amount);
   for (auto& [column, figures] : frame.series()) {
     if (!column->by_process || !figures[machine_row].known())
       continue;
-    std::map<const Account*, double> sums;
-    for (const auto* process :
-         amounts.empty() ? std::vector<const Process*>{} : backend.processes())
-      for (auto [entry, end] = amounts.equal_range(process->pid); entry != end; ++entry)
-        for (const auto& account : process->rows)
-          sums[account.get()] += entry->second->column == column ? entry->second->amount : 0;
+    const auto sums = sums_by_account(backend, frame, column);
     for (std::size_t row = targets_row; row < figures.size(); ++row) {
       const auto sum = sums.find(watch.accounts()[row].get());
       figures[row] = {sum == sums.end() ? 0 : sum->second, figures[machine_row].marks};

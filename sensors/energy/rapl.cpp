@@ -19,11 +19,12 @@ namespace {
 
 /// A plain chmod is lost at the next boot, and opens a side channel to every user.
 std::vector<std::string> powercap_remedy() {
+  const std::string rule =
+      R"(ACTION=="add|change", SUBSYSTEM=="powercap", KERNEL=="intel-rapl*:*", )"
+      R"(RUN+="/bin/chgrp rapl /sys%p/energy_uj", RUN+="/bin/chmod g+r /sys%p/energy_uj")";
   return {"sudo groupadd --system --force rapl",
           R"(sudo usermod --append --groups rapl "$USER")",
-          R"(echo 'ACTION=="add|change", SUBSYSTEM=="powercap", KERNEL=="intel-rapl*:*", )"
-          R"(RUN+="/bin/chgrp rapl /sys%p/energy_uj", RUN+="/bin/chmod g+r /sys%p/energy_uj"')"
-          " | sudo tee /etc/udev/rules.d/70-rapl.rules",
+          "echo '" + rule + "' | sudo tee /etc/udev/rules.d/70-rapl.rules",
           "sudo udevadm control --reload",
           "sudo udevadm trigger --subsystem-match=powercap",
           "newgrp rapl"};

@@ -1,32 +1,16 @@
 #include <ergon/sensors/energy/worker.hpp>
 
 #include <ergon/bus/error.hpp>
+#include <ergon/bus/signals_blocked.hpp>
 
 #include <array>
 #include <cerrno>
-#include <csignal>
 #include <poll.h>
 #include <sys/eventfd.h>
 
 namespace ergon {
 
 namespace {
-
-/// A new thread inherits its maker's mask, which leaves no moment for a signal to reach it.
-class SignalsBlocked {
-public:
-  SignalsBlocked() {
-    sigset_t all;
-    ::sigfillset(&all);
-    ::pthread_sigmask(SIG_SETMASK, &all, &before_);
-  }
-  SignalsBlocked(const SignalsBlocked&) = delete;
-  SignalsBlocked& operator=(const SignalsBlocked&) = delete;
-  ~SignalsBlocked() { ::pthread_sigmask(SIG_SETMASK, &before_, nullptr); }
-
-private:
-  sigset_t before_{};
-};
 
 std::array<pollfd, 2> poll_both(int first, int second, double seconds) {
   std::array<pollfd, 2> watched{{{first, POLLIN, 0}, {second, POLLIN, 0}}};

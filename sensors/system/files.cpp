@@ -1,5 +1,7 @@
 #include <ergon/sensors/system/files.hpp>
 
+#include <ergon/bus/error.hpp>
+
 #include <algorithm>
 #include <array>
 #include <cerrno>
@@ -9,8 +11,21 @@
 
 namespace ergon {
 
+namespace {
+
+// Taken for an absent file, a shortage would pass for a machine without RAPL or an ended process.
+void refuse_shortage(const std::filesystem::path& path) {
+  if (errno == EMFILE || errno == ENFILE || errno == ENOMEM)
+    throw Error{with_errno("cannot open " + path.string(), errno)};
+}
+
+} // namespace
+
 Descriptor open_for_reading(const std::filesystem::path& path) {
-  return Descriptor{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  Descriptor file{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
+  if (!file)
+    refuse_shortage(path);
+  return file;
 }
 
 bool read_again(const Descriptor& file, std::string& text, std::size_t limit) {
@@ -38,8 +53,10 @@ std::optional<std::string> read_file(const std::filesystem::path& path) {
 std::vector<std::string> list_directory(const std::filesystem::path& path) {
   std::vector<std::string> names;
   const std::unique_ptr<DIR, int (*)(DIR*)> directory{::opendir(path.c_str()), ::closedir};
-  if (!directory)
+  if (!directory) {
+    refuse_shortage(path);
     return names;
+  }
   while (const auto* entry = ::readdir(directory.get()))
     if (const std::string_view name = entry->d_name; name != "." && name != "..")
       names.emplace_back(name);

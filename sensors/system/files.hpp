@@ -7,7 +7,8 @@
 
 namespace ergon {
 
-/// Opens a file for reading. On failure the result is empty and errno says why.
+/// Opens a file for reading. On failure the result is empty and errno says why. Like the functions
+/// below, it throws an Error if descriptors or memory have run out.
 [[nodiscard]] Descriptor open_for_reading(const std::filesystem::path& path);
 
 /// Reads an open file from its start into `text`, so that a file in procfs or sysfs can stay open

@@ -106,11 +106,7 @@ std::vector<int> Procfs::threads(int pid) const {
 }
 
 bool Procfs::load(int pid, std::string_view file) {
-  const auto path = fmt::format("{}/{}/{}", root_.native(), pid, file);
-  const Descriptor opened{::open(path.c_str(), O_RDONLY | O_CLOEXEC)};
-  // Taking this for the process's end would make its whole life count again later.
-  if (!opened && (errno == EMFILE || errno == ENFILE || errno == ENOMEM))
-    throw Error{with_errno("cannot open " + path, errno)};
+  const auto opened = open_for_reading(fmt::format("{}/{}/{}", root_.native(), pid, file));
   return opened && read_again(opened, text_);
 }
 
