@@ -25,7 +25,7 @@ CounterPlan plan_of(const Event& event) {
 }
 
 Finding try_backend(const CountingSetup& setup, const std::string& name, std::string virtue,
-                    std::vector<std::string> remedy) {
+                    const std::vector<std::string>& remedy) {
   try {
     const CounterSensor sensor{setup, name};
     return {name + " back end", true, std::move(virtue)};

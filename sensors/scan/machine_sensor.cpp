@@ -13,6 +13,12 @@ bool is_in_proc_stat(const Event& event) {
   return event.usage[usage::cpu_ns] || event.usage[usage::switches];
 }
 
+double busy_ns_of(const Cpu& cpu, const CpuTimes& times) {
+  const auto found =
+      std::ranges::find(times.busy_ns_by_cpu, cpu.id, &std::pair<int, double>::first);
+  return found == times.busy_ns_by_cpu.end() ? Figure{}.value : found->second;
+}
+
 } // namespace
 
 MachineSensor::MachineSensor(CountingSetup setup)
@@ -77,13 +83,9 @@ void MachineSensor::read_cpu_times() {
     credit(accounts_, layout_.cell(measure),
            known ? Figure{times_->busy_ns - before->busy_ns} : Figure{});
     for (const auto& cpu : layout_.cores > 0 ? setup_.topology.cpus : std::vector<Cpu>{}) {
-      const auto busy_ns = [&](const std::optional<CpuTimes>& times) {
-        const auto& cpus = times->busy_ns_by_cpu;
-        const auto found = std::ranges::find(cpus, cpu.id, &std::pair<int, double>::first);
-        return found == cpus.end() ? Figure{}.value : found->second;
-      };
+
       credit(accounts_, layout_.cell(measure, cpu.core),
-             known ? Figure{busy_ns(times_) - busy_ns(before)} : Figure{});
+             known ? Figure{busy_ns_of(cpu, *times_) - busy_ns_of(cpu, *before)} : Figure{});
     }
   }
 }

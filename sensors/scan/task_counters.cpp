@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <ranges>
 
 namespace ergon {
 
@@ -229,13 +230,13 @@ void TaskCounters::close_ended_threads(Scanned& process, Diagnostics& diagnostic
 
 void TaskCounters::close_unused() {
   std::size_t lingering = 0;
-  for (auto entry = families_.rbegin(); entry != families_.rend(); ++entry) {
-    auto& family = **entry;
-    if (entry->use_count() == 1)
+  for (auto& entry : std::views::reverse(families_)) {
+    auto& family = *entry;
+    if (entry.use_count() == 1)
       lingering += std::max<std::size_t>(family.counters->descriptors(), 1);
-    if (entry->use_count() == 1 &&
+    if (entry.use_count() == 1 &&
         (!family.follows_children || lingering > most_lingering_descriptors))
-      entry->reset();
+      entry.reset();
   }
   std::erase(families_, nullptr);
 }

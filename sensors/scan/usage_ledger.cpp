@@ -3,6 +3,7 @@
 #include <ergon/sensors/scan/family.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 namespace ergon {
 
@@ -40,8 +41,8 @@ usage::Fields UsageLedger::fields() const {
 
 void UsageLedger::settle(std::span<const std::unique_ptr<Scanned>> processes,
                          Diagnostics& diagnostics) {
-  for (auto entry = processes.rbegin(); entry != processes.rend(); ++entry) {
-    auto& process = **entry;
+  for (const auto& entry : std::views::reverse(processes)) {
+    auto& process = *entry;
     if (process.moved || process.fresh_status)
       credit_own(process);
     if (process.fresh_status && !process.gone)

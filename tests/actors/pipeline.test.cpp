@@ -32,8 +32,10 @@ public:
   }
 
   void read(const Tick&, Diagnostics&) override {
-    if (script_.failures_due > 0 && script_.failures_due-- > 0)
+    if (script_.failures_due > 0) {
+      --script_.failures_due;
       throw std::runtime_error{"the wire broke"};
+    }
     ++script_.reads;
   }
 

@@ -53,7 +53,7 @@ void Watching::await_tick() const {
     const auto text = started_.out();
     const auto stamp = text.rfind("\"time_ns\":");
     return stamp != std::string::npos &&
-           std::chrono::nanoseconds{std::atoll(text.c_str() + stamp + 10)} > now;
+           std::chrono::nanoseconds{std::stoll("0" + text.substr(stamp + 10))} > now;
   }));
 }
 
