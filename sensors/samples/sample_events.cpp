@@ -51,7 +51,8 @@ perf_event_attr permitted_attributes(const SampleSettings& settings) {
   attributes.sample_type |=
       PERF_SAMPLE_ID | PERF_SAMPLE_CALLCHAIN | PERF_SAMPLE_REGS_USER | PERF_SAMPLE_STACK_USER;
   attributes.sample_regs_user = architecture.perf_mask();
-  attributes.exclude_callchain_user = attributes.exclude_idle = 1;
+  attributes.exclude_callchain_user = attributes.exclude_callchain_kernel =
+      attributes.exclude_idle = 1;
   attributes.mmap = attributes.mmap2 = attributes.comm = attributes.comm_exec = attributes.task = 1;
   if (const int cause = PerfRings::probe(attributes, 0, -1); cause != 0)
     refuse_samples(cause);
@@ -61,7 +62,9 @@ perf_event_attr permitted_attributes(const SampleSettings& settings) {
     attributes = PerfRings::probe(changed, 0, -1) == 0 ? changed : attributes;
   };
   take_if_permitted([](perf_event_attr& with) { with.read_format = PERF_FORMAT_LOST; });
-  take_if_permitted([](perf_event_attr& with) { with.exclude_kernel = has_borrowed_rights(); });
+  take_if_permitted([](perf_event_attr& with) {
+    with.exclude_kernel = with.exclude_callchain_kernel = has_borrowed_rights();
+  });
   return attributes;
 }
 
