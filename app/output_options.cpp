@@ -8,8 +8,9 @@
 
 namespace ergon::app {
 
-Destination::Destination(const Arguments& arguments, int default_descriptor)
-    : path_{arguments.text("output")}, force_{arguments.has("force")},
+Destination::Destination(const Arguments& arguments, int default_descriptor,
+                         const std::string& option)
+    : path_{arguments.text(option)}, force_{arguments.has("force")},
       default_descriptor_{default_descriptor} {
   if (path_ == "-") {
     path_.reset();

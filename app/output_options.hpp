@@ -11,7 +11,8 @@ namespace ergon::app {
 class Destination {
 public:
   /// Throws a UsageError if the file exists and --force is not given.
-  Destination(const Arguments& arguments, int default_descriptor);
+  Destination(const Arguments& arguments, int default_descriptor,
+              const std::string& option = "output");
 
   [[nodiscard]] std::shared_ptr<Output> open();
 

@@ -6,18 +6,21 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 build_packages=(
   g++ cmake ninja-build clang bpftool
   libcaf-dev libpfm4-dev libboost-program-options-dev libbpf-dev libfmt-dev
-  libncurses-dev libprotozero-dev
+  libncurses-dev libprotozero-dev libjs-chart.js
   libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
   zlib1g-dev libsqlite3-dev libzstd-dev libelf-dev libdw-dev libdebuginfod-dev
 )
 # shellcheck disable=SC2034
 test_packages=(
-  tmux golang-1.19-go
+  tmux golang-1.19-go chromium
   doctest-dev librapidcheck-dev util-linux
   python3-dev pybind11-dev git pkgconf dpkg-dev file groff-base zsh
 )
 # shellcheck disable=SC2034
-lint_packages=(clang-format-19 clang-tidy-22 shellcheck mypy python3-pyflakes black)
+lint_packages=(
+  clang-format-19 clang-tidy-22 shellcheck mypy python3-pyflakes black
+  node-typescript node-chart.js eslint
+)
 
 # What the tests and lint configure. The module is for the Python that apt installs.
 # shellcheck disable=SC2034

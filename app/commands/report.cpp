@@ -1,4 +1,5 @@
 #include <ergon/app/command.hpp>
+#include <ergon/app/html/html_options.hpp>
 #include <ergon/app/output_options.hpp>
 #include <ergon/app/recording_options.hpp>
 #include <ergon/bus/text.hpp>
@@ -15,6 +16,8 @@ void describe_report(Options& options) {
                        {"ticks", "", "give each tick before the summary"}});
   describe_range_options(options);
   options.add("Output", {{"format", "NAME", "table, csv or json (table)"}});
+  options.add("Output",
+              {{"html", "OUT", "write one page with charts, a timeline and a flame graph"}});
   describe_file_options(options, "the report");
 }
 
@@ -37,6 +40,8 @@ int run_report(const Arguments& arguments) {
   const auto top = chosen_top(arguments);
   refuse_to_replace(arguments.operands()[0], arguments);
   Destination destination{arguments, STDOUT_FILENO};
+  if (write_html_report(arguments) == Remaining::nothing)
+    return 0;
   const auto open_output = [&destination] {
     auto output = destination.open();
     output->batch();
@@ -73,6 +78,7 @@ Command report_command() {
           "FILE",
           "summarise a recording",
           "  ergon report run.ergon\n"
+          "  ergon report run.ergon --html run.html\n"
           "  ergon report run.ergon --threads --from 2s --to 2.5s\n"
           "  ergon report run.ergon --threads --format json\n",
           describe_report,

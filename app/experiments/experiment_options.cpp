@@ -4,7 +4,9 @@
 #include <ergon/app/common_options.hpp>
 #include <ergon/app/experiments/experimenter.hpp>
 #include <ergon/app/experiments/whole_file.hpp>
+#include <ergon/app/html/html_options.hpp>
 #include <ergon/bus/text.hpp>
+#include <ergon/reporters/page/page.hpp>
 
 #include <fmt/format.h>
 #include <random>
@@ -26,6 +28,7 @@ const std::vector<Option> options_of_repeats{
     {"command-name,n", "NAME", "what the results call a command; once for each"},
     {"seed", "N", "repeat the order of an earlier experiment"},
     {"shell", "PROGRAM", "run command lines with this (/bin/sh, and only if one needs it)"},
+    {"html", "OUT", "also write a page that plots each command's runs"},
     {"ignore-failure", "", "go on when a command fails"},
     {"show-output", "", "show the commands' output, and no progress bar"}};
 
@@ -173,11 +176,14 @@ int run_experiment(const Arguments& arguments, Operands operands) {
   const auto formats = experiment_format_names();
   const auto& format = formats[arguments.choice("format", formats).value_or(0)];
   WholeFile output{arguments, operands == Operands::one_command ? STDERR_FILENO : STDOUT_FILENO};
+  auto page_file = html_file(arguments);
   auto signals = command_signals();
   const auto [status, results] = Experimenter{plan, signals}.run();
   if (!results)
     return status;
   output.write(render_experiment(*results, format));
+  if (page_file)
+    page_file->write(page::of_experiment(*results));
   if (format == "csv" || arguments.text("output").value_or("-") != "-")
     for (const auto& lines : {results->warnings, results->notes})
       for (const auto& line : lines)

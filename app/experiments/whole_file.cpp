@@ -8,9 +8,9 @@ namespace ergon::app {
 
 namespace fs = std::filesystem;
 
-WholeFile::WholeFile(const Arguments& arguments, int default_descriptor)
-    : stream_{arguments, default_descriptor}, force_{arguments.has("force")} {
-  const fs::path path = arguments.text("output").value_or("-");
+WholeFile::WholeFile(const Arguments& arguments, int default_descriptor, const std::string& option)
+    : stream_{arguments, default_descriptor, option}, force_{arguments.has("force")} {
+  const fs::path path = arguments.text(option).value_or("-");
   std::error_code error;
   if (path == "-" || path.parent_path() == "/dev" || path.parent_path() == "/dev/fd" ||
       fs::is_other(path, error))

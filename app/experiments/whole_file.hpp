@@ -8,8 +8,9 @@ namespace ergon::app {
 /// one that cannot be written is refused before the work starts.
 class WholeFile {
 public:
-  /// Reads --output and --force.
-  WholeFile(const Arguments& arguments, int default_descriptor);
+  /// Reads the option that names the file, and --force.
+  WholeFile(const Arguments& arguments, int default_descriptor,
+            const std::string& option = "output");
 
   void write(std::string_view text);
 

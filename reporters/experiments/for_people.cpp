@@ -147,6 +147,17 @@ std::string markdown_row(const std::string& first, const GridRow& cells) {
 
 } // namespace
 
+ExperimentWords experiment_in_words(const ExperimentResults& results) {
+  ExperimentWords words{setup_lines(results.setup), closing_lines(results), grid_header(results)};
+  for (std::size_t place = 0; place < results.commands.size(); ++place) {
+    words.commands.push_back(command_title(results, place));
+    auto& grid = words.cells.emplace_back();
+    for (std::size_t measure = 0; measure < results.measures.size(); ++measure)
+      grid.push_back(grid_row(results, results.commands[place], measure));
+  }
+  return words;
+}
+
 std::string experiment_as_table(const ExperimentResults& results) {
   std::vector<std::vector<GridRow>> grids;
   std::vector<std::size_t> widths(grid_header(results).size());

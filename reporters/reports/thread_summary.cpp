@@ -187,6 +187,7 @@ void ThreadSummariser::fill(ThreadSummary& summary) {
     const auto& thread = names_.thread(position);
     auto& totals = summary.threads.emplace_back(totals_of(*tally, rows.front()));
     totals.name = thread.name;
+    totals.utid = thread.utid;
     totals.tid = thread.tid;
     totals.pid = thread.pid == 0 ? ThreadTotals::Known{} : thread.pid;
     totals.joules = energy_.share_of(position, 0);

@@ -24,7 +24,8 @@ struct ThreadTotals {
 
   std::string application;
   Kind kind = Kind::app;
-  std::string name; ///< Empty for an application, or if unknown.
+  std::string name;      ///< Empty for an application, or if unknown.
+  std::int64_t utid = 0; ///< As in RecordedThread.
   Known tid;
   Known pid;
   std::int64_t threads = 1;

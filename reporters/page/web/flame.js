@@ -1,0 +1,152 @@
+// The flame graph, with callers above and the heaviest callee on the left.
+
+import {element} from './dom.js';
+import {amount, percent} from './format.js';
+import {addTooltip, blank, fitted, keepDrawn, themed} from './paint.js';
+
+/** @typedef {{path: number, x: number, width: number, depth: number, above?: boolean}} Box */
+
+const boxHeight = 20;
+
+/** @param {string} name */
+function hueOf(name) {
+  let hash = 0;
+  for (let i = 0; i < name.length; i++)
+    hash = (Math.imul(hash, 31) + name.charCodeAt(i)) >>> 0;
+  return (Math.imul(hash, 2654435761) >>> 8) % 360;
+}
+
+export class Flame {
+  /** @param {Element} parent @param {import('./data.js').Profile} profile */
+  constructor(parent, profile) {
+    this.profile = profile;
+    this.canvas = element('canvas', {role: 'img', 'aria-label': 'Flame graph'});
+    this.scroller =
+        parent.appendChild(element('div', {class: 'scroller flame', tabindex: '0'}, this.canvas));
+    /** @type {number[][]} */
+    this.callees = profile.callers.map(() => []);
+    profile.callers.forEach((caller, path) => path > 0 && this.callees[caller].push(path));
+    this.weight = profile.weights[0];
+    this.counts = this.self = this.total = new Float64Array(profile.callers.length);
+    this.focus = 0;
+    /** @type {?boolean[]} By function. */
+    this.matches = null;
+    /** @type {Box[]} */
+    this.boxes = [];
+
+    keepDrawn(() => this.draw());
+    this.canvas.addEventListener('click', event => {
+      const box = this.boxAt(event.offsetX, event.offsetY);
+      this.focus = box && box.path !== this.focus ? box.path : 0;
+      this.scroller.scrollTop = 0;
+      this.draw();
+    });
+    addTooltip(this.canvas, (x, y) => {
+      const box = this.boxAt(x, y);
+      return box ? this.describe(box.path) : null;
+    });
+  }
+
+  /**
+   * @param {import('./data.js').Weight} weight
+   * @param {Float64Array} counts
+   * @param {Float64Array} self
+   */
+  weigh(weight, counts, self) {
+    const total = self.slice();
+    for (let path = total.length - 1; path > 0; path--)
+      total[this.profile.callers[path]] += total[path];
+    Object.assign(this, {weight, counts, self, total});
+    if (total[this.focus] === 0)
+      this.focus = 0;
+  }
+
+  /** The weight in or under the functions that match, with none counted twice. */
+  matched() {
+    const {callers, functions} = this.profile;
+    const within = new Uint8Array(callers.length);
+    let sum = 0;
+    for (let path = 1; this.matches && path < callers.length; path++) {
+      within[path] = within[callers[path]] || Number(this.matches[functions[path]]);
+      sum += within[path] * this.self[path];
+    }
+    return sum;
+  }
+
+  /** @param {number} figure */
+  weighed(figure) {
+    return `${amount(figure * this.weight.scale, this.weight.unit)} (${
+        percent(figure / this.total[0])})`;
+  }
+
+  /** @param {number} path */
+  nameOf(path) {
+    return path === 0 ? 'all' : this.profile.names[this.profile.functions[path]];
+  }
+
+  /** @param {number} width */
+  layOut(width) {
+    const [mostAbove, deepest] = [6, 400];
+    const above = [];
+    for (let path = this.focus; path !== 0;)
+      above.unshift(path = this.profile.callers[path]);
+    above.splice(1, above.length - mostAbove);
+    /** @type {Box[]} */
+    const boxes = above.map((path, depth) => ({path, x: 0, width, depth, above: true}));
+    boxes.push({path: this.focus, x: 0, width, depth: above.length});
+    for (let i = above.length; i < boxes.length && boxes[i].depth < deepest; i++) {
+      let {x} = boxes[i];
+      for (const path of this.callees[boxes[i].path].sort(
+               (a, b) => this.total[b] - this.total[a])) {
+        const own = width * this.total[path] / this.total[this.focus];
+        if (own >= 0.5)
+          boxes.push({path, x, width: own, depth: boxes[i].depth + 1});
+        x += own;
+      }
+    }
+    return boxes;
+  }
+
+  draw() {
+    this.boxes = this.layOut(this.canvas.clientWidth);
+    const pen = blank(this.canvas, (this.boxes[this.boxes.length - 1].depth + 1) * boxHeight);
+    const [tone, ink, muted, quiet, found] =
+        ['flame-tone', 'ink', 'muted', 'panel', 'found'].map(themed);
+    for (const {path, x, width, depth, above} of this.boxes) {
+      const name = this.nameOf(path);
+      const matches = this.matches && path > 0 && this.matches[this.profile.functions[path]];
+      const dim = !matches && (this.matches || above || path === 0);
+      const color = matches ? found : `hsl(${hueOf(name)} ${tone})`;
+      pen.fillStyle = dim ? quiet : color;
+      pen.fillRect(x, depth * boxHeight, width > 2 ? width - 1 : width, boxHeight - 1);
+      if (width < 24)
+        continue;
+      const y = depth * boxHeight + boxHeight / 2;
+      const label = fitted(pen, name, width - 8);
+      pen.fillStyle = dim ? muted : ink;
+      pen.fillText(label, x + 4, y);
+      const figure = amount(this.total[path] * this.weight.scale, this.weight.unit);
+      const figureX = x + width - 6 - pen.measureText(figure).width;
+      pen.globalAlpha = 0.7;
+      if (figureX > x + 20 + pen.measureText(label).width)
+        pen.fillText(figure, figureX, y);
+      pen.globalAlpha = 1;
+    }
+  }
+
+  /** @param {number} x @param {number} y */
+  boxAt(x, y) {
+    return this.boxes.find(
+        box => box.depth === Math.floor(y / boxHeight) && x >= box.x && x < box.x + box.width);
+  }
+
+  /** @param {number} path */
+  describe(path) {
+    const module = path > 0 && this.profile.modules[this.profile.functions[path]];
+    const rows =
+        [['total', this.weighed(this.total[path])], ['self', this.weighed(this.self[path])]];
+    if (this.counts[path] > 0)
+      rows.push([this.profile.counted, amount(Math.round(this.counts[path]), '')]);
+    return {title: this.nameOf(path), rows: module ? [...rows, ['in', module]] : rows};
+  }
+}
