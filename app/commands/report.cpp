@@ -1,3 +1,4 @@
+#include <ergon/app/calls/profile_report.hpp>
 #include <ergon/app/command.hpp>
 #include <ergon/app/html/html_options.hpp>
 #include <ergon/app/output_options.hpp>
@@ -12,8 +13,11 @@ namespace {
 
 void describe_report(Options& options) {
   options.add("View", {{"threads", "", "where the time of each thread and application went"},
-                       {"top", "N", "with --threads: list this many wakers and functions (3)"},
+                       {"top", "N",
+                        "list this many functions (30 in a table; 0 for all), or with --threads "
+                        "this many wakers and functions (3)"},
                        {"ticks", "", "give each tick before the summary"}});
+  describe_profile_options(options);
   describe_range_options(options);
   options.add("Output", {{"format", "NAME", "table, csv or json (table)"}});
   options.add("Output",
@@ -50,6 +54,11 @@ int run_report(const Arguments& arguments) {
 
   const recording::Reader reader{arguments.operands()[0]};
   warn_if_unfinished(reader);
+  if (wants_profile(arguments, reader)) {
+    report_profile(arguments, reader, format, open_output);
+    destination.open()->flush();
+    return 0;
+  }
   // An imported trace has no ticks, so its threads are all that there is to summarise.
   const bool threads =
       arguments.has("threads") || (reader.description().imported && !arguments.has("ticks"));
@@ -80,7 +89,9 @@ Command report_command() {
           "  ergon report run.ergon\n"
           "  ergon report run.ergon --html run.html\n"
           "  ergon report run.ergon --threads --from 2s --to 2.5s\n"
-          "  ergon report run.ergon --threads --format json\n",
+          "  ergon report run.ergon --threads --format json\n"
+          "  ergon report run.ergon --flat --sort self_joules\n"
+          "  ergon report before.ergon --tree --diff after.ergon\n",
           describe_report,
           run_report};
 }

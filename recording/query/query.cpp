@@ -11,7 +11,8 @@ namespace {
 
 std::string hint_for(std::string_view complaint) {
   if (complaint.starts_with("no such table"))
-    return "; the main tables are ticks, threads, thread_state, stats and about";
+    return "; the main tables are ticks, threads, thread_state, calls, samples, "
+           "flat_profile, call_tree, stats and about";
   if (complaint.starts_with("no such column"))
     return "; `PRAGMA table_info(TABLE)` lists a table's columns";
   if (lower_case(complaint).starts_with("near \"values\""))
@@ -21,7 +22,14 @@ std::string hint_for(std::string_view complaint) {
 
 } // namespace
 
-Query::Query(const std::filesystem::path& path, std::string_view sql) : reader_{path} {
+Query::Query(const std::filesystem::path& path, std::string_view sql, std::stop_token stop)
+    : reader_{path}, stop_{std::move(stop)} {
+  constexpr int steps_between_checks = 1000;
+  const auto stopped = [](void* token) {
+    return static_cast<int>(static_cast<std::stop_token*>(token)->stop_requested());
+  };
+  if (stop_.stop_possible())
+    sqlite3_progress_handler(reader_.database().handle(), steps_between_checks, stopped, &stop_);
   add_thread_state_table(reader_);
   auto statement = prepare(sql);
   if (statement.handle() == nullptr)

@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ergon/recording/file/reader.hpp>
+#include <ergon/recording/query/call_tables.hpp>
 
 #include <variant>
 
@@ -11,8 +11,9 @@ class Query {
 public:
   using Value = std::variant<std::monostate, std::int64_t, double, std::string_view, Blob>;
 
-  /// Throws a UsageError if the text is not one valid statement that only reads.
-  Query(const std::filesystem::path& path, std::string_view sql);
+  /// Throws a UsageError if the text is not one valid statement that only reads. `stop`, from any
+  /// thread, makes `next` throw an Error.
+  Query(const std::filesystem::path& path, std::string_view sql, std::stop_token stop = {});
 
   [[nodiscard]] const Reader& reader() const { return reader_; }
   [[nodiscard]] const std::vector<std::string>& columns() const { return columns_; }
@@ -27,6 +28,8 @@ private:
   [[nodiscard]] Statement prepare(std::string_view& sql) const;
 
   Reader reader_;
+  std::stop_token stop_;
+  CallTables call_tables_{reader_, stop_};
   std::optional<Statement> statement_;
   std::vector<std::string> columns_;
 };

@@ -1,5 +1,7 @@
 #include <ergon/recording/threads/thread_names.hpp>
 
+#include <ergon/bus/calls.hpp>
+
 #include <algorithm>
 
 namespace ergon::recording {
@@ -19,11 +21,18 @@ public:
     const auto utid =
         is_new ? add(thread.tid, latest ? std::optional{now_ns} : std::nullopt) : latest->utid;
     rename_.with(pid, name, utid).next();
-    if (!thread.rows)
-      return;
-    forget_targets_.with(utid).next();
-    for (const auto& row : *thread.rows)
-      add_target_.with(utid, to_string(row.kind), row.name).next();
+    set_targets(utid, thread);
+  }
+
+  void describe_in_process(const ThreadInfo& thread) {
+    const bool listed = find_in_process_.with(thread.tid, thread.pid).next();
+    const auto utid = listed ? find_in_process_.integer(0) : add(thread.tid, std::nullopt);
+    const std::string name{listed && thread.name.empty() ? find_in_process_.text(1) : thread.name};
+    rename_
+        .with(thread.pid == 0 ? std::nullopt : std::optional{thread.pid},
+              name.empty() ? std::nullopt : std::optional{name}, utid)
+        .next();
+    set_targets(utid, thread);
   }
 
   void start(int tid, std::int64_t now_ns) {
@@ -48,6 +57,14 @@ private:
     std::string name;
   };
 
+  void set_targets(std::int64_t utid, const ThreadInfo& thread) {
+    if (!thread.rows)
+      return;
+    forget_targets_.with(utid).next();
+    for (const auto& row : *thread.rows)
+      add_target_.with(utid, to_string(row.kind), row.name).next();
+  }
+
   std::optional<Latest> find(int tid) {
     if (!find_.with(tid).next())
       return std::nullopt;
@@ -62,6 +79,8 @@ private:
   const Database& database_;
   Statement find_{database_,
                   "SELECT utid, end_ns, name FROM threads WHERE tid = ? ORDER BY utid DESC"};
+  Statement find_in_process_{database_, "SELECT utid, name FROM threads WHERE tid = ?1 AND "
+                                        "coalesce(pid, ?2) = ?2 ORDER BY utid DESC"};
   Statement add_{database_, "INSERT INTO threads (tid, reused_ns) VALUES (?, ?)"};
   Statement rename_{database_, "UPDATE threads SET pid = ?, name = ? WHERE utid = ?"};
   Statement end_{database_, "UPDATE threads SET end_ns = ? WHERE utid = ?"};
@@ -86,6 +105,14 @@ void write_threads(Database& database, const SchedBatch& batch) {
     else if (event.type == SchedEvent::Type::ended || group_of(event.state) == StateGroup::ended)
       table().end(event.tid, event.ts);
   }
+}
+
+void write_threads(const Database& database, const CallBatch& batch) {
+  if (batch.threads.empty())
+    return;
+  ThreadsTable table{database};
+  for (const auto& thread : batch.threads)
+    table.describe_in_process(thread);
 }
 
 ThreadNames::ThreadNames(const Reader& reader) {

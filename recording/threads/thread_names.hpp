@@ -10,6 +10,9 @@ namespace ergon::recording {
 /// again after its thread has ended gets a new row.
 void write_threads(Database& database, const SchedBatch& batch);
 
+/// The same for calls and samples, where threads of different processes may have the same tid.
+void write_threads(const Database& database, const CallBatch& batch);
+
 struct RecordedThread {
   std::int64_t utid =
       0; ///< Unlike its tid, this is its alone. 0 if the recording does not list it.
@@ -34,6 +37,8 @@ public:
   [[nodiscard]] const RecordedThread& thread(std::size_t position) const {
     return threads_[position];
   }
+
+  [[nodiscard]] std::span<const RecordedThread> threads() const { return threads_; }
 
   /// Empty for none.
   [[nodiscard]] std::string_view function(FunctionId id) const;

@@ -1,5 +1,6 @@
 #include <ergon/reporters/recording/recorder.hpp>
 
+#include <ergon/recording/calls/call_writer.hpp>
 #include <ergon/recording/frames/frame_blocks.hpp>
 #include <ergon/recording/frames/tick_joiner.hpp>
 #include <ergon/recording/threads/event_writer.hpp>
@@ -31,6 +32,8 @@ public:
     abandoned_ = false;
     for (const auto& batch : frame.scheduling)
       events_.add(*batch);
+    for (const auto& batch : frame.calls)
+      calls_.add(*batch);
     if (!live_)
       return;
     frames_.add(frame);
@@ -62,12 +65,14 @@ private:
   void end_blocks() {
     frames_.flush();
     events_.flush();
+    calls_.flush();
   }
 
   recording::Writer writer_;
   bool live_;
   recording::FrameWriter frames_{writer_};
   recording::EventWriter events_{writer_};
+  recording::CallWriter calls_{writer_};
   recording::TickJoiner joiner_{writer_.description().tick_ns};
   TicksTable ticks_{writer_};
   std::int64_t uncommitted_ns_ = 0;

@@ -1,5 +1,5 @@
-#include <ergon/reporters/csv_text.hpp>
 #include <ergon/reporters/json_text.hpp>
+#include <ergon/reporters/reports/records.hpp>
 #include <ergon/reporters/reports/thread_formats.hpp>
 
 #include <fmt/format.h>
@@ -7,23 +7,6 @@
 namespace ergon {
 
 namespace {
-
-/// One field of a line, before it is written in a format.
-struct RecordField {
-  enum class Form { literal, text, json };
-
-  std::string_view name;
-  Form form;
-  std::string value; ///< Empty for null.
-};
-
-RecordField number_field(std::string_view name, ThreadTotals::Known number) {
-  return {name, RecordField::Form::literal, number ? std::to_string(*number) : ""};
-}
-
-RecordField text_field(std::string_view name, std::string_view text) {
-  return {name, RecordField::Form::text, std::string{text}};
-}
 
 template <class Item, class Object>
 RecordField list_field(std::string_view name, const std::vector<Item>& items, Object object_of) {
@@ -75,42 +58,22 @@ std::vector<RecordField> fields_of(const ThreadSummary& summary, const ThreadTot
           list_field("wakers", totals.wakers, waker_object)};
 }
 
-using CellOf = std::string (*)(const RecordField&);
-
-std::string line_of(const std::vector<RecordField>& fields, CellOf cell_of) {
-  std::vector<std::string> cells;
-  cells.reserve(fields.size());
-  for (const auto& field : fields)
-    cells.push_back(cell_of(field));
-  return fmt::to_string(fmt::join(cells, ","));
-}
-
-void write_lines(const ThreadSummary& summary, Output& output, CellOf cell_of,
-                 std::string_view opening, std::string_view closing) {
+void write_lines(const ThreadSummary& summary, Output& output,
+                 std::string (*line_of)(std::span<const RecordField>)) {
   for (const auto* list : {&summary.applications, &summary.threads})
     for (const auto& totals : *list)
-      output.write(
-          fmt::format("{}{}{}\n", opening, line_of(fields_of(summary, totals), cell_of), closing));
+      output.write(line_of(fields_of(summary, totals)));
 }
 
 } // namespace
 
 void write_threads_json(const ThreadSummary& summary, Output& output) {
-  const auto member = [](const RecordField& field) {
-    const auto value =
-        field.form == RecordField::Form::text ? json_string(field.value) : field.value;
-    return fmt::format("\"{}\":{}", field.name, field.value.empty() ? "null" : value);
-  };
-  write_lines(summary, output, member, "{", "}");
+  write_lines(summary, output, json_line);
 }
 
 void write_threads_csv(const ThreadSummary& summary, Output& output) {
-  const auto heading = [](const RecordField& field) { return std::string{field.name}; };
-  const auto cell = [](const RecordField& field) {
-    return field.form == RecordField::Form::literal ? field.value : csv_cell(field.value);
-  };
-  output.write(line_of(fields_of(summary, {}), heading) + '\n');
-  write_lines(summary, output, cell, "", "");
+  output.write(csv_header(fields_of(summary, {})));
+  write_lines(summary, output, csv_line);
 }
 
 } // namespace ergon

@@ -1,5 +1,6 @@
 #include <ergon/bus/text.hpp>
 #include <ergon/reporters/readable.hpp>
+#include <ergon/reporters/reports/cells.hpp>
 #include <ergon/reporters/reports/thread_formats.hpp>
 #include <ergon/reporters/table.hpp>
 
@@ -13,14 +14,6 @@ namespace {
 using Totals = ThreadTotals;
 
 constexpr std::size_t widest_thread_name = 30;
-
-std::string readable_ns(Totals::Known ns) {
-  return ns ? readable_amount(static_cast<double>(*ns) / 1e9, "s") : "-";
-}
-
-std::string readable_number(std::int64_t number) {
-  return fmt::to_string(fmt::group_digits(static_cast<std::uint64_t>(number)));
-}
 
 std::string thread_label(std::string_view name, std::int64_t tid) {
   return fmt::format("{}[{}]", printable(name), tid);
@@ -50,17 +43,6 @@ std::string percentile_cell(const Totals& totals) {
   return readable_ns(totals.*Time) + (totals.latency_estimated ? "*" : " ");
 }
 
-Mark energy_marks(const Totals& totals) {
-  static const Field energy{make_column({Section::field, "joules", "J"}), "joules", Shown::amount};
-  return shown_marks(energy, totals.joules);
-}
-
-std::string energy_cell(const Totals& totals) {
-  return totals.joules.known()
-             ? readable_amount(totals.joules.value, "J") + signs_of(energy_marks(totals))
-             : "-";
-}
-
 constexpr std::array thread_columns{
     ThreadColumn{"", "pid", [](const Totals& t) { return t.pid ? std::to_string(*t.pid) : "-"; }},
     ThreadColumn{"", "threads",
@@ -75,19 +57,8 @@ constexpr std::array thread_columns{
     ThreadColumn{"wake-up ", "median ", percentile_cell<&Totals::latency_median_ns>, "- "},
     ThreadColumn{"wake-up ", "99% ", percentile_cell<&Totals::latency_p99_ns>, "- "},
     ThreadColumn{"wake-up", "worst", time_cell<&Totals::latency_max_ns>},
-    ThreadColumn{"", "energy", energy_cell},
+    ThreadColumn{"", "energy", [](const Totals& t) { return energy_cell(t.joules); }},
 };
-
-/// Adds a cell to each line, padded to the width of the widest.
-void add_column(std::vector<std::string>& lines, const std::vector<std::string>& cells,
-                bool to_the_left) {
-  std::size_t width = 0;
-  for (const auto& cell : cells)
-    width = std::max(width, display_width(cell));
-  for (std::size_t line = 0; line < lines.size(); ++line)
-    lines[line] += to_the_left ? fmt::format("{:<{}}", cells[line], width)
-                               : fmt::format("  {:>{}}", cells[line], width);
-}
 
 void write_states(std::string_view heading, const std::vector<Totals>& rows, Output& output) {
   constexpr std::size_t heading_lines = 2;
@@ -149,7 +120,7 @@ void write_causes(std::string_view heading, std::string (*causes_of)(const Total
 std::string thread_notes(const ThreadSummary& summary) {
   auto marks = Mark::none;
   for (const auto& totals : summary.applications)
-    marks |= energy_marks(totals);
+    marks |= energy_marks(totals.joules);
   auto notes = legend_of(marks);
   if (std::ranges::any_of(summary.applications, &Totals::latency_estimated))
     notes += "  * within 0.4%\n";

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <ergon/formulas/calls/call_energy.hpp>
+#include <ergon/formulas/calls/call_names.hpp>
+#include <ergon/formulas/calls/call_slice.hpp>
+#include <ergon/formulas/calls/call_tree.hpp>
+
+namespace ergon {
+
+/// Adds up slices or samples by call path, live or from a recording, and gives each path its joules
+/// tick by tick. Nothing in it ever decreases.
+class CallLedger {
+public:
+  using Account = CallEnergy::Account;
+
+  static constexpr std::size_t default_path_limit = 8 << 20;
+
+  /// `names` may grow meanwhile.
+  CallLedger(const CallNames& names, bool sampled, std::size_t path_limit = default_path_limit);
+
+  [[nodiscard]] Account account_of(std::span<const Row> targets) {
+    return energy_.account_of(targets);
+  }
+
+  /// What is not `wanted` stays out of the tree, but still takes its share of the tick's joules.
+  void add(const CallSlice& slice, Account account, bool wanted = true);
+  void add(const Sample& sample, Account account, bool wanted = true);
+
+  /// Shares out a frame's joules among all that was added since the last. This part of the joules
+  /// that no function explains is wanted.
+  void settle(const Frame& frame, double wanted_part = 1);
+
+  /// Without CPU time, the tree is on the wall clock.
+  [[nodiscard]] CallTree tree(CallClock clock) const;
+
+private:
+  struct Path {
+    std::uint32_t caller = 0;
+    std::uint32_t function = 0;
+    std::size_t latest_charge = 0;
+    CallCost self;
+  };
+
+  struct Charge {
+    std::uint32_t path;
+    Account account;
+    double cpu_ns;
+  };
+
+  [[nodiscard]] std::uint32_t function_of(SymbolId symbol);
+  [[nodiscard]] std::uint32_t path_of(std::uint32_t caller, SymbolId symbol);
+  [[nodiscard]] std::uint32_t path_of(StackId stack);
+  void charge(std::uint32_t path, Account account, std::int64_t cpu_ns);
+
+  const CallNames& names_;
+  std::size_t path_limit_;
+  CallBasis basis_;
+  bool lacks_cpu_ = false;
+  bool lacks_joules_ = false;
+
+  std::vector<Symbol> functions_;
+  std::map<std::pair<std::string, std::string>, std::uint32_t> functions_by_name_;
+  std::vector<std::uint32_t> functions_by_symbol_;
+  std::vector<Path> paths_;
+  PathIndex index_;
+  std::vector<std::uint32_t> paths_by_stack_;
+
+  CallEnergy energy_;
+  std::vector<Charge> charges_; ///< Of this tick.
+  std::vector<std::uint32_t> paths_by_node_;
+  std::vector<double> probe_by_node_;
+};
+
+} // namespace ergon
