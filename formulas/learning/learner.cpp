@@ -85,7 +85,7 @@ bool Learner::adopt_signals(Signals known) {
 }
 
 /// A reading far from any that the model could give is believed only when another follows soon.
-bool Learner::is_glitch(const Sample& sample) {
+bool Learner::is_glitch(const PowerSample& sample) {
   constexpr double far = 3;
   constexpr int soon_samples = 30;
   const bool surprising = weights_ && (sample.watts > far * weights_->max_watts ||
@@ -95,7 +95,7 @@ bool Learner::is_glitch(const Sample& sample) {
   return surprising && !confirmed;
 }
 
-void Learner::learn(const Sample& sample) {
+void Learner::learn(const PowerSample& sample) {
   if (!adopt_signals(sample.load.known) || is_glitch(sample))
     return;
   regression_->add(sample);

@@ -31,8 +31,8 @@ private:
   [[nodiscard]] Guesses guess(const Load& load) const;
   [[nodiscard]] double blend(const Guesses& guesses) const;
   [[nodiscard]] bool adopt_signals(Signals known);
-  [[nodiscard]] bool is_glitch(const Sample& sample);
-  void learn(const Sample& sample);
+  [[nodiscard]] bool is_glitch(const PowerSample& sample);
+  void learn(const PowerSample& sample);
 
   LearnerSettings settings_;
   std::optional<Weights> weights_;

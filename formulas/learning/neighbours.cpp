@@ -107,7 +107,7 @@ Neighbours::Corrections Neighbours::corrections(const Load& load, const Weights&
   return {height_of_plane(slopes, errors, latest), height_of_plane(slopes, errors, most_alike)};
 }
 
-void Neighbours::remember(const Sample& sample) {
+void Neighbours::remember(const PowerSample& sample) {
   using Writable = Eigen::Map<Eigen::Array<float, capacity, 1>>;
   Writable{repeats_.data()} += offsets_from(sample.load).nearness.square();
   std::size_t slot = filled_;

@@ -17,7 +17,7 @@ public:
   [[nodiscard]] Corrections corrections(const Load& load, const Weights& weights) const;
 
   /// When full, forgets the sample that is oldest and most often repeated since.
-  void remember(const Sample& sample);
+  void remember(const PowerSample& sample);
 
 private:
   static constexpr int capacity = 96;

@@ -49,7 +49,7 @@ double Regression::Moments::squared_errors(const Terms& weights) const {
 Regression::Regression(Signals uses, double band_samples, std::optional<Weights> start)
     : uses_{uses}, band_samples_{band_samples}, start_{start} {}
 
-void Regression::add(const Sample& sample) {
+void Regression::add(const PowerSample& sample) {
   constexpr double quietest_busy = 1.0 / 64;
   const auto load = sample.load.seen_as(uses_);
   const auto doublings = std::ilogb(std::max(1.0, load.busy() / quietest_busy));

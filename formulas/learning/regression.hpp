@@ -14,7 +14,7 @@ public:
   /// near `start`, or near typical prices if there is none.
   Regression(Signals uses, double band_samples, std::optional<Weights> start = {});
 
-  void add(const Sample& sample);
+  void add(const PowerSample& sample);
 
   /// At least one sample must have been added.
   [[nodiscard]] Weights fit();

@@ -2,7 +2,7 @@
 
 namespace ergon {
 
-std::optional<Sample> SamplePool::add(const Load& load, double joules, double seconds) {
+std::optional<PowerSample> SamplePool::add(const Load& load, double joules, double seconds) {
   constexpr double shortest_seconds = 0.09;
   constexpr double fewest_watts = 1e-6;
   constexpr double most_watts = 1e9;
@@ -15,7 +15,7 @@ std::optional<Sample> SamplePool::add(const Load& load, double joules, double se
   if (seconds_ < shortest_seconds)
     return std::nullopt;
 
-  Sample sample{sum_, joules_ / seconds_};
+  PowerSample sample{sum_, joules_ / seconds_};
   for (auto& rate : sample.load.rates)
     rate /= seconds_;
   sample.load.speed /= seconds_;

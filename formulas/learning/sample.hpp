@@ -7,7 +7,7 @@
 namespace ergon {
 
 /// A load, and what a meter read under it.
-struct Sample {
+struct PowerSample {
   Load load;
   double watts = 0;
 };
@@ -17,7 +17,7 @@ struct Sample {
 class SamplePool {
 public:
   /// Returns a sample once the ticks since the previous one are long enough.
-  [[nodiscard]] std::optional<Sample> add(const Load& load, double joules, double seconds);
+  [[nodiscard]] std::optional<PowerSample> add(const Load& load, double joules, double seconds);
 
 private:
   Load sum_{.known = all_signals};

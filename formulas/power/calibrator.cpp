@@ -15,10 +15,10 @@ constexpr std::size_t fewest_samples = 20;
 constexpr std::size_t held_out_blocks = 10;
 
 /// The signals that most samples have.
-Signals usual_signals(std::span<const Sample> samples) {
+Signals usual_signals(std::span<const PowerSample> samples) {
   Signals usual;
   for (std::size_t signal = 0; signal < usual.size(); ++signal) {
-    const auto has = [signal](const Sample& sample) { return sample.load.known[signal]; };
+    const auto has = [signal](const PowerSample& sample) { return sample.load.known[signal]; };
     usual[signal] = 2 * std::ranges::count_if(samples, has) > std::ssize(samples);
   }
   return usual;
@@ -26,7 +26,7 @@ Signals usual_signals(std::span<const Sample> samples) {
 
 /// Whether the 95th percentile of a measure exceeds the 5th by a fraction of itself.
 template <class Measure>
-bool varies_by(double fraction, std::span<const Sample> samples, Measure measure) {
+bool varies_by(double fraction, std::span<const PowerSample> samples, Measure measure) {
   std::vector<double> values(samples.size());
   std::ranges::transform(samples, values.begin(), measure);
   std::ranges::sort(values);
@@ -35,23 +35,24 @@ bool varies_by(double fraction, std::span<const Sample> samples, Measure measure
 }
 
 /// Says why no model can be fitted, or nothing if one can.
-std::string obstacle(std::span<const Sample> samples, Signals uses, bool must_vary) {
+std::string obstacle(std::span<const PowerSample> samples, Signals uses, bool must_vary) {
   if (!tells_activity(uses))
     return "the readings come without the machine's CPU time or cycles; record them with --all";
   if (samples.size() < fewest_samples)
     return fmt::format("there are {} usable samples, and a fit needs {}; record for longer",
                        samples.size(), fewest_samples);
-  if (!varies_by(0.25, samples, [uses](const Sample& s) { return s.load.seen_as(uses).busy(); }))
+  if (!varies_by(0.25, samples,
+                 [uses](const PowerSample& s) { return s.load.seen_as(uses).busy(); }))
     return "the load hardly varies, so idle power cannot be told from the cost of work; record "
            "the machine both at rest and busy";
-  if (must_vary && !varies_by(0.01, samples, [](const Sample& s) { return s.watts; }))
+  if (must_vary && !varies_by(0.01, samples, [](const PowerSample& s) { return s.watts; }))
     return "the meter's reading hardly varies although the load does; check that it measures this "
            "machine";
   return {};
 }
 
 /// Fits all samples but those from `first` up to `last`.
-Weights fit_without(std::span<const Sample> samples, Signals uses, std::size_t first,
+Weights fit_without(std::span<const PowerSample> samples, Signals uses, std::size_t first,
                     std::size_t last) {
   Regression regression{uses, INFINITY};
   for (std::size_t i = 0; i < samples.size(); ++i)
@@ -60,7 +61,7 @@ Weights fit_without(std::span<const Sample> samples, Signals uses, std::size_t f
   return regression.fit();
 }
 
-double total_watts(std::span<const Sample> samples) {
+double total_watts(std::span<const PowerSample> samples) {
   double total = 0;
   for (const auto& sample : samples)
     total += sample.watts;
@@ -69,7 +70,7 @@ double total_watts(std::span<const Sample> samples) {
 
 /// Predicts each stretch of time from the others. Neighbouring ticks are nearly copies, so leaving
 /// out single ticks would flatter the model.
-HeldOutError held_out_error(std::string_view device, std::span<const Sample> samples,
+HeldOutError held_out_error(std::string_view device, std::span<const PowerSample> samples,
                             Signals uses) {
   const auto count = static_cast<double>(samples.size());
   const double total = total_watts(samples);
@@ -97,7 +98,7 @@ Needs Calibrator::needs(bool hardware_counters) {
   return needs_of(hardware_counters ? all_signals : ~counter_signals);
 }
 
-void Calibrator::Device::keep(const Sample& sample) {
+void Calibrator::Device::keep(const PowerSample& sample) {
   constexpr std::size_t most_samples = 16384;
   if (seen++ % stride != 0)
     return;
@@ -129,7 +130,7 @@ Calibration Calibrator::fit() const {
       continue;
     const auto device = learnable_devices[i];
     const auto uses = usual_signals(samples);
-    std::erase_if(samples, [uses](const Sample& sample) { return !sample.load.covers(uses); });
+    std::erase_if(samples, [uses](const PowerSample& sample) { return !sample.load.covers(uses); });
     const bool main = result.errors.empty();
     if (const auto cause = obstacle(samples, uses, main); cause.empty()) {
       result.model.learned[std::string{device}] = fit_without(samples, uses, 0, 0);

@@ -35,11 +35,11 @@ public:
 private:
   struct Device {
     SamplePool pool;
-    std::vector<Sample> samples;
+    std::vector<PowerSample> samples;
     std::uint64_t seen = 0;
     std::uint64_t stride = 1;
 
-    void keep(const Sample& sample);
+    void keep(const PowerSample& sample);
   };
 
   Activity activity_;
