@@ -42,6 +42,7 @@ std::string_view status_field(std::string_view status, std::string_view label) {
 void JitNames::add(std::uint64_t start, std::uint64_t size, std::string_view name) {
   if (start + size <= start || name.empty())
     return;
+  changed_ = true;
   auto first = functions_.lower_bound(start);
   if (first != functions_.begin() && std::prev(first)->second.end > start)
     --first;

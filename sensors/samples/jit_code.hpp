@@ -1,12 +1,10 @@
 #pragma once
 
-#include <ergon/bus/calls.hpp>
 #include <ergon/sensors/symbols/file_root.hpp>
 
 #include <atomic>
 #include <map>
 #include <mutex>
-#include <unordered_map>
 
 namespace ergon {
 
@@ -19,6 +17,9 @@ public:
 
   /// Returns nothing for an address without a name.
   [[nodiscard]] std::string_view name_at(std::uint64_t address) const;
+
+  /// Whether there are new names since the previous call.
+  [[nodiscard]] bool take_changed() { return std::exchange(changed_, false); }
 
 private:
   struct Function {
@@ -33,6 +34,7 @@ private:
   std::uint64_t map_offset_ = 0;
   std::string map_end_; ///< What came just before that offset, to tell a rewritten file by.
   std::uint64_t dump_offset_ = 0;
+  bool changed_ = false;
 };
 
 /// One process's generated code, and the files in which its runtime names it.
@@ -48,7 +50,6 @@ public:
   // For the thread that names.
   void refresh();
   JitNames names;
-  std::unordered_map<std::uint64_t, SymbolId> unnamed; ///< What stands in for each address.
 
 private:
   FileRoot temporary_;

@@ -19,11 +19,14 @@ private:
   struct Path {
     StackId id = 0;
     SymbolId symbol = 0;
-    std::uint32_t unnamed = 0; ///< How many of its frames have no name.
     bool incomplete = false;
+    bool merged = false; ///< Its innermost frame is left out.
+    std::uint64_t samples = 0;
   };
 
-  const Path& path_of(StackId node, Harvest& harvest);
+  void count_frames(Harvest& harvest);
+  void name_stand_ins(Harvest& harvest);
+  Path& path_of(StackId node, Harvest& harvest);
   Path extend(Path path, const Place& place, Harvest& harvest);
   SymbolId id_of(Symbol symbol, CallBatch& batch);
   SymbolId add(Symbol symbol, CallBatch& batch);
@@ -40,6 +43,11 @@ private:
   std::vector<bool> named_{false};
   std::unordered_map<std::uint64_t, StackId> stacks_; ///< By caller and symbol.
   SymbolId hidden_kernel_ = 0;
+
+  // Some runtimes name their code only as they exit. Until then each address has its own symbol.
+  std::map<std::shared_ptr<JitCode>, std::unordered_map<std::uint64_t, SymbolId>> stand_ins_;
+  std::unordered_map<SymbolId, std::uint64_t> stand_in_frames_;
+  std::size_t stand_ins_made_ = 0;
 
   // For the harvest in hand.
   std::vector<Path> paths_;

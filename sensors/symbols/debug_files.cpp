@@ -40,8 +40,11 @@ Descriptor download_debug_file(const std::string& build_id, const DebugSearch& s
   debuginfod.set_progressfn(client.get(), [](debuginfod_client*, long, long) {
     return current->cancelled && current->cancelled() ? 1 : 0;
   });
-  return Descriptor{debuginfod.find_debuginfo(
-      client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, nullptr)};
+  const int result = debuginfod.find_debuginfo(
+      client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, nullptr);
+  if (result < 0 && result != -ENOENT && search.on_failure)
+    search.on_failure(-result);
+  return Descriptor{result};
 }
 
 std::uint32_t checksum_of(const Descriptor& file) {

@@ -17,6 +17,9 @@ struct DebugSearch {
 
   /// Ends a download once it returns true.
   std::function<bool()> cancelled;
+
+  /// Hears the errno value if the servers fail, which is not the same as lacking a file.
+  std::function<void(int)> on_failure;
 };
 
 /// Returns the debug file that belongs to `file`, which `root` has at `path`, or null. It looks
