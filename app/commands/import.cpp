@@ -68,9 +68,10 @@ int run_import(const Arguments& arguments) {
 Command import_command() {
   return {"import",
           "INPUT -o FILE",
-          "make a recording from the text of ftrace, trace-cmd report or perf script",
+          "make a recording from ftrace, trace-cmd, perf script, trace-event JSON or folded stacks",
           "  ergon import trace.txt.gz -o trace.ergon\n"
-          "  perf script --ns | ergon import - -o sched.ergon\n",
+          "  perf script --ns | ergon import - -o sched.ergon\n"
+          "  ergon import main.cpp.json -o compile.ergon\n",
           describe_import,
           run_import};
 }

@@ -108,13 +108,13 @@ bool parse_event_line(Text text, EventLine& line) {
   // A name such as "job 1 2.5: x" looks like a head too, but no real head is as short as a name.
   constexpr std::size_t longest_name = 15;
   auto colon = text.find(':', longest_name);
-  while (colon < longest_head && (colon + 1 == text.size() || !is_blank(text[colon + 1]) ||
+  while (colon < longest_head && ((colon + 1 < text.size() && !is_blank(text[colon + 1])) ||
                                   !parse_head(text.substr(0, colon), line)))
     colon = text.find(':', colon + 1);
   if (colon >= longest_head)
     return false;
   auto& event = line.event;
-  event = text.substr(colon + 1);
+  event = line.after_time = text.substr(colon + 1);
   skip_blanks(event);
   if (line.perf && !event.empty() && is_digit(event.front())) {
     eat_word(event);

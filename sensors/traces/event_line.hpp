@@ -17,6 +17,7 @@ struct EventLine {
   std::int64_t ts = 0;
   bool timed = true; ///< False if `ts` is the count of a clock without a unit.
   bool perf = false;
+  Text after_time;
   Text event; ///< From the event's name, without its system, to the end of the line.
 };
 

@@ -2,6 +2,7 @@
 
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/text.hpp>
+#include <ergon/sensors/traces/trace_text.hpp>
 
 #include <fmt/format.h>
 
@@ -50,7 +51,6 @@ void TraceReader::read(Text lines, Diagnostics& diagnostics) {
 // A systrace page holds its viewer's code too, with samples of the lines that it reads.
 bool TraceReader::find_data(Text& text) {
   if (place_ == Place::start) {
-    eat(text, "\xef\xbb\xbf");
     const auto start = lower_case(trim(text).substr(0, 16));
     if (start.empty())
       return false;
@@ -72,8 +72,10 @@ bool TraceReader::find_data(Text& text) {
 
 TraceReader::Verdict TraceReader::read_line(Text text, Diagnostics& diagnostics) {
   EventLine line;
-  if (text.starts_with("# ") || !parse_event_line(text, line))
-    return read_remark(text, diagnostics);
+  if (text.starts_with("# ") || (text.starts_with('\t') && stacks_.in_sample()) ||
+      !parse_event_line(text, line))
+    return may_be_perf_ && stacks_.take_other(text) ? Verdict::used
+                                                    : read_remark(text, diagnostics);
   if (!line.timed) [[unlikely]] {
     if (!line.event.starts_with("sched_switch:") || !kind_.empty())
       return read_remark(text, diagnostics);
@@ -84,7 +86,10 @@ TraceReader::Verdict TraceReader::read_line(Text text, Diagnostics& diagnostics)
   if (kind_.empty()) [[unlikely]] {
     kind_ = line.perf ? "perf script" : from_trace_cmd_ ? "trace-cmd" : "ftrace";
     first_ns_ = line.ts;
+    may_be_perf_ = line.perf;
   }
+  if (may_be_perf_)
+    stacks_.take_head(line);
   if (lost_ > 0) [[unlikely]]
     window_.add(SchedEvent::lost(line.ts, std::exchange(lost_, 0)));
   return read_event(line, diagnostics);
@@ -115,18 +120,17 @@ TraceReader::Verdict TraceReader::read_remark(Text text, Diagnostics& diagnostic
 void TraceReader::lose(Text number, Diagnostics& diagnostics) {
   number.remove_prefix(std::min(number.find_first_of("0123456789"), number.size()));
   const auto events = static_cast<std::uint64_t>(std::max(eat_number(number), 1));
-  lost_ += events;
-  diagnostics.count(Anomaly::sched_events_lost, events);
+  const bool of_samples = stacks_.has_samples() && !has_switches_;
+  lost_ += of_samples ? 0 : events;
+  diagnostics.count(of_samples ? Anomaly::samples_lost : Anomaly::sched_events_lost, events);
   diagnostics.notice(fmt::format("events were lost while {} was recorded", name_));
 }
 
 void TraceReader::skip(Text text, Diagnostics& diagnostics) {
-  constexpr std::size_t most_shown = 160;
   diagnostics.count(Anomaly::trace_lines_skipped, 1);
   if (!std::exchange(has_skipped_, true))
     diagnostics.notice(fmt::format("{}, line {} is the first scheduler event that is unusable: {}",
-                                   name_, line_number_,
-                                   printable(trim(text).substr(0, most_shown))));
+                                   name_, line_number_, shown_part(text)));
 }
 
 TraceReader::Verdict TraceReader::read_event(const EventLine& line, Diagnostics& diagnostics) {
@@ -145,7 +149,7 @@ TraceReader::Verdict TraceReader::read_event(const EventLine& line, Diagnostics&
       name_thread(renamed);
   } else if (eat(event, "PERF_RECORD_LOST ")) {
     lose(event, diagnostics);
-  } else if (Text{"sched_switch"}.starts_with(event)) {
+  } else if (Text{"sched_switch"}.starts_with(event) && !(line.perf && event.empty())) {
     usable = false;
   }
   note_task(line);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <ergon/bus/tid_table.hpp>
+#include <ergon/sensors/call_traces/perf_stacks.hpp>
 #include <ergon/sensors/sched/function_names.hpp>
 #include <ergon/sensors/traces/event_line.hpp>
 #include <ergon/sensors/traces/event_window.hpp>
@@ -9,9 +10,11 @@
 namespace ergon::traces {
 
 /// Turns the lines of a trace into events, and gathers the names of threads and functions.
+/// It shows the lines of `perf script` to `stacks` too.
 class TraceReader {
 public:
-  TraceReader(std::string name, EventWindow& window) : name_{std::move(name)}, window_{window} {}
+  TraceReader(std::string name, EventWindow& window, PerfStacks& stacks)
+      : name_{std::move(name)}, window_{window}, stacks_{stacks} {}
 
   /// Takes whole lines. A last one without its line end counts as cut short if it is unusable.
   void read(Text lines, Diagnostics& diagnostics);
@@ -53,6 +56,7 @@ private:
 
   std::string name_;
   EventWindow& window_;
+  PerfStacks& stacks_;
   FunctionNames functions_;
   StateReader states_;
   TidTable<Thread> threads_;
@@ -62,6 +66,7 @@ private:
   std::uint64_t line_number_ = 0;
   std::uint64_t lost_ = 0; ///< Events missing before the next line.
   std::int64_t first_ns_ = 0;
+  bool may_be_perf_ = true;
   bool from_trace_cmd_ = false;
   bool has_switches_ = false;
   bool has_waking_ = false;

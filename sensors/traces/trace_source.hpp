@@ -18,7 +18,8 @@ struct TraceSettings {
   int stop = -1;
 };
 
-/// Reads the scheduler's events from ftrace text, `trace-cmd report` or `perf script`.
+/// Reads the scheduler's events, calls and samples from ftrace text, `trace-cmd report`, `perf
+/// script`, trace-event JSON or folded stacks.
 class TraceSource {
 public:
   /// Throws an Error if the input cannot be opened.
@@ -28,10 +29,10 @@ public:
   /// Returns a frame for `Monitor::feed`, with one batch, no columns and no target rows. Its tick
   /// is on the trace's clock, and its interval is above zero. Returns none once the input has ended
   /// or been stopped, and all that was read is handed out. Throws an Error for an input that is no
-  /// trace. A trace without scheduler events gives a notice, and one frame with its threads.
+  /// trace. One that holds nothing of use gives a notice, and one frame.
   [[nodiscard]] std::optional<Frame> next(Diagnostics& diagnostics);
 
-  /// "ftrace", "trace-cmd" or "perf script", once `next` has returned.
+  /// "ftrace", "trace-cmd", "perf script", "trace-event" or "folded", once `next` has returned.
   [[nodiscard]] std::string_view kind() const;
 
 private:

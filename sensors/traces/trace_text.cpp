@@ -6,6 +6,7 @@
 
 #include <cstring>
 #include <fmt/format.h>
+#include <iconv.h>
 #include <sys/stat.h>
 #include <zlib.h>
 
@@ -17,7 +18,7 @@ using namespace std::string_view_literals;
 
 /// Small enough to stay in the CPU's cache between the read and the parse.
 constexpr std::size_t block_bytes = 128 << 10;
-constexpr std::size_t longest_line_mib = 64;
+constexpr std::size_t longest_line_mib = 256;
 
 /// Returns where compressed data starts: that of gzip, or that of `atrace -z` after its greeting.
 std::size_t packed_start(std::string_view start) {
@@ -30,9 +31,14 @@ std::size_t packed_start(std::string_view start) {
 
 } // namespace
 
+std::string shown_part(std::string_view text) {
+  constexpr std::size_t most_shown = 160;
+  return printable(trim(text).substr(0, most_shown));
+}
+
 TraceText::TraceText(TraceSettings settings)
     : settings_{std::move(settings)}, name_{replay::name_of_input(settings_.input)},
-      file_{replay::open_input(settings_.input)} {
+      file_{replay::open_input(settings_.input)}, converter_{nullptr, ::iconv_close} {
   if (struct stat status{}; ::fstat(file_.number(), &status) == 0 && S_ISREG(status.st_mode))
     total_bytes_ = static_cast<std::uint64_t>(status.st_size);
 }
@@ -40,6 +46,11 @@ TraceText::TraceText(TraceSettings settings)
 TraceText::~TraceText() {
   if (zlib_)
     ::inflateEnd(zlib_.get());
+}
+
+void TraceText::show_progress() const {
+  if (settings_.on_progress)
+    settings_.on_progress(bytes_read_, total_bytes_);
 }
 
 std::size_t TraceText::read_raw(std::span<char> room) {
@@ -54,8 +65,7 @@ std::size_t TraceText::read_raw(std::span<char> room) {
     if (size <= 0)
       continue;
     bytes_read_ += static_cast<std::uint64_t>(size);
-    if (settings_.on_progress)
-      settings_.on_progress(bytes_read_, total_bytes_);
+    show_progress();
     return static_cast<std::size_t>(size);
   }
   return 0;
@@ -65,8 +75,8 @@ void TraceText::refuse_binary(std::string_view start) const {
   constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kinds{{
       {"\x17\x08\x44tracing", "trace-cmd's binary file; import the output of `trace-cmd report`"},
       {"PERFILE2", "perf's binary file; import the output of `perf script --ns`"},
-      {"\xff\xfe", "in UTF-16; convert it with `iconv -f utf-16 -t utf-8`"},
-      {"\xfe\xff", "in UTF-16; convert it with `iconv -f utf-16 -t utf-8`"},
+      {"BZh91AY", "compressed with bzip2; pipe it through `bzcat`"},
+      {"PK\x03\x04", "a zip archive; pipe the trace in it through `unzip -p`"},
       {"\x28\xb5\x2f\xfd", "compressed with zstd; pipe it through `zstdcat`"},
       {"\xfd\x37zXZ", "compressed with xz; pipe it through `xzcat`"},
   }};
@@ -81,7 +91,6 @@ std::size_t TraceText::read_start(std::span<char> room) {
   while (size < telling_bytes && !ended_)
     size += read_raw(room.subspan(size));
   const std::string_view start{room.data(), size};
-  refuse_binary(start);
   const auto packed = packed_start(start);
   if (packed == std::string_view::npos)
     return size;
@@ -121,27 +130,79 @@ std::size_t TraceText::unpack(std::span<char> room) {
   return room.size() - stream.avail_out;
 }
 
-std::string_view TraceText::next() {
-  auto size = unfinished_.size();
-  if (size > 0)
-    std::memmove(text_.data(), unfinished_.data(), size);
-  unfinished_ = {};
+std::size_t TraceText::read_plain(std::span<char> room) {
+  return zlib_ ? unpack(room) : bytes_read_ == 0 ? read_start(room) : read_raw(room);
+}
+
+std::size_t TraceText::narrow(std::span<char> room) {
   while (true) {
-    if (size > longest_line_mib << 20)
-      throw Error{fmt::format("{} is no trace in text: it has a line of over {} MiB", name_,
-                              longest_line_mib)};
-    text_.resize(std::max(text_.size(), size + block_bytes));
-    const auto room = std::span{text_}.subspan(size, block_bytes);
-    const auto added = zlib_ ? unpack(room) : bytes_read_ == 0 ? read_start(room) : read_raw(room);
+    char* in = wide_.data();
+    char* out = room.data();
+    auto in_left = wide_.size();
+    auto out_left = room.size();
+    errno = 0;
+    ::iconv(converter_.get(), &in, &in_left, &out, &out_left);
+    if (errno == EILSEQ)
+      throw Error{name_ + " starts as UTF-16, but goes on as something else"};
+    wide_.erase(0, wide_.size() - in_left);
+    if (out_left < room.size())
+      return room.size() - out_left;
+    const auto added = read_plain(room);
     if (added == 0)
-      return {text_.data(), stopped_ ? 0 : size};
-    const std::string_view fresh{room.data(), added};
-    if (const auto last = fresh.rfind('\n'); last != std::string_view::npos) {
-      unfinished_ = fresh.substr(last + 1);
-      return {text_.data(), size + last + 1};
-    }
-    size += added;
+      return 0;
+    wide_.append(room.data(), added);
   }
+}
+
+bool TraceText::fill() {
+  const auto size = rest_.size();
+  if (size > longest_line_mib << 20)
+    throw Error{fmt::format("{} has a line or value of over {} MiB", name_, longest_line_mib)};
+  if (size > 0 && rest_.data() != text_.data())
+    std::memmove(text_.data(), rest_.data(), size);
+  const bool first = text_.empty();
+  text_.resize(std::max(text_.size(), size + block_bytes));
+  const auto room = std::span{text_}.subspan(size, block_bytes);
+  auto added = converter_ ? narrow(room) : read_plain(room);
+  if (const std::string_view start{room.data(), added};
+      first && (start.starts_with("\xff\xfe") || start.starts_with("\xfe\xff"))) {
+    wide_ = start;
+    auto* converter = ::iconv_open("UTF-8", "UTF-16");
+    if (reinterpret_cast<std::intptr_t>(converter) == -1)
+      throw Error{with_errno("cannot convert " + name_ + " from UTF-16", errno)};
+    converter_.reset(converter);
+    added = narrow(room);
+  }
+  rest_ = {text_.data(), size + added};
+  if (first) {
+    refuse_binary(rest_);
+    consume(rest_.starts_with("\xef\xbb\xbf") ? 3 : 0);
+  }
+  return added > 0;
+}
+
+void TraceText::fill_to(std::size_t size) {
+  while (rest_.size() < size && fill())
+    continue;
+}
+
+std::string_view TraceText::next_lines() {
+  std::size_t searched = 0;
+  std::size_t size = 0;
+  while (true) {
+    if (const auto last = rest_.substr(searched).rfind('\n'); last != std::string_view::npos) {
+      size = searched + last + 1;
+      break;
+    }
+    searched = rest_.size();
+    if (!fill()) {
+      size = stopped_ ? 0 : rest_.size();
+      break;
+    }
+  }
+  const auto lines = rest_.substr(0, size);
+  consume(size);
+  return lines;
 }
 
 } // namespace ergon::traces

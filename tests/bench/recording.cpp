@@ -1,6 +1,4 @@
-#include <ergon/tests/bench/bench.hpp>
-
-#include <ergon/bus/text.hpp>
+#include <ergon/tests/bench/recordings.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -13,20 +11,8 @@ namespace ergon::bench {
 
 namespace {
 
-Outcome must_run(const Words& command) {
-  auto outcome = run(Words{"/usr/bin/env"} + command);
-  if (outcome.status != 0)
-    throw std::runtime_error{command.front() + " failed: " + outcome.err};
-  return outcome;
-}
-
 Trial wall_time_of(const Words& command) {
   return [command] { return seconds_to([&] { must_run(command); }); };
-}
-
-double query_number(const std::string& file, const std::string& sql) {
-  const auto csv = must_run(ergon_with({"query", file, sql})).out;
-  return parse_number<double>(csv.substr(csv.find('\n'))).value();
 }
 
 double bytes_per_switch(const std::string& file, double switches) {
@@ -35,21 +21,22 @@ double bytes_per_switch(const std::string& file, double switches) {
 
 constexpr auto count_switches = "SELECT count(*) FROM thread_state WHERE state = 'Running'";
 
-/// A pipe ping-pong on one CPU, of 400,000 switches. It needs root, and tracefs for perf.
+/// A pipe ping-pong on one CPU, of 400,000 switches. It needs root.
 void summarise_ping_pong() {
   const Scratch folder;
   const std::string ours = folder.path() / "pipe.ergon";
   const std::string theirs = folder.path() / "perf.data";
-  const Words ping_pong{"--", "taskset", "-c", "0", "perf", "bench", "sched", "pipe", "-l", "200000"};
+  const Words ping_pong{"--",    "taskset", "-c",   "0",  "perf",
+                        "bench", "sched",   "pipe", "-l", "200000"};
   must_run(ergon_with(Words{"record", "--threads", "-o", ours} + ping_pong));
-  must_run(Words{"perf", "sched", "record", "-o", theirs} + ping_pong);
+  must_run(perf_sched_record(theirs) + ping_pong);
   const Words timehist{"perf", "sched", "timehist", "-s", "-i", theirs};
   const double switches = query_number(ours, count_switches);
   report("switches recorded", "k", switches / 1e3);
   report("file size for a switch with its waking", "B", bytes_per_switch(ours, switches),
          bytes_per_switch(theirs, switches), "perf sched record");
   const auto seconds = interleaved(
-      {wall_time_of(ergon_with({"report", ours, "--threads"})), wall_time_of(timehist)}, 5);
+      {wall_time_of(ergon_with({"report", ours, "--threads"})), wall_time_of(timehist)}, rounds());
   report("summary of threads", "ms", seconds[0] * 1e3, seconds[1] * 1e3, "perf sched timehist -s");
 }
 
@@ -59,14 +46,15 @@ void write_ftrace(const std::string& path, double megabytes) {
   constexpr int first_tid = 1000;
   std::array<int, 8> running{};
   std::iota(running.begin(), running.end(), first_tid);
-  std::mt19937 random{1}; // NOLINT(cert-msc51-cpp)
+  std::mt19937 random{1};
   auto file = fmt::output_file(path);
   std::int64_t us = 5000'000'000;
   fmt::memory_buffer line;
   const auto add_head = [&](std::size_t cpu) {
     us += static_cast<std::int64_t>(random() % 6);
-    fmt::format_to(fmt::appender(line), "     worker-{0}-{0}    [{1:03}] d..2. {2}.{3:06}: ",
-                   running.at(cpu), cpu, us / 1'000'000, us % 1'000'000);
+    fmt::format_to(fmt::appender(line),
+                   "     worker-{0}-{0}    [{1:03}] d..2. {2}.{3:06}: ", running.at(cpu), cpu,
+                   us / 1'000'000, us % 1'000'000);
   };
   for (double bytes = 0; bytes < megabytes * 1e6; bytes += static_cast<double>(line.size())) {
     line.clear();
@@ -100,24 +88,24 @@ void query_a_millisecond(const std::string& file) {
          fmt::format("SELECT * FROM thread_state WHERE ts BETWEEN {0:.0f} AND {0:.0f} + 1000000",
                      std::lerp(first_ns, last_ns, part))})));
   const double rows = query_number(file, "SELECT count(*) FROM thread_state");
-  report(fmt::format("query of 1 ms out of {:.1f} million rows, at the slowest of 5 places", rows / 1e6),
+  report(fmt::format("query of 1 ms out of {:.1f} million rows, at the slowest of 5 places",
+                     rows / 1e6),
          "ms", std::ranges::max(interleaved(places, 3)) * 1e3);
 }
 
-/// ERGON_BENCH_TRACE_MB sets the trace's size.
 void import_ftrace() {
-  const char* asked = std::getenv("ERGON_BENCH_TRACE_MB");
-  const double megabytes = parse_number<double>(asked != nullptr ? asked : "1000").value();
+  const double megabytes = trace_megabytes();
   const Scratch folder;
   const std::string trace = folder.path() / "trace.txt";
   const std::string file = folder.path() / "trace.ergon";
   write_ftrace(trace, megabytes);
   Outcome imported;
   const auto import = [&] {
-    return seconds_to([&] { imported = must_run(ergon_with({"import", trace, "-o", file, "--force"})); });
+    return seconds_to(
+        [&] { imported = must_run(ergon_with({"import", trace, "-o", file, "--force"})); });
   };
-  const auto seconds =
-      interleaved({import, wall_time_of({"mawk", "{ n += NF } END { print n }", trace})}, 3);
+  const auto seconds = interleaved(
+      {import, wall_time_of({"mawk", "{ n += NF } END { print n }", trace})}, rounds(3));
   report(fmt::format("import of {:g} MB of ftrace text", megabytes), "s", seconds[0], seconds[1],
          "mawk");
   report("its CPU time", "s", imported.cpu_seconds());

@@ -23,7 +23,9 @@ struct Trace {
   explicit Trace(const std::filesystem::path& path) {
     TraceSource source{{path}};
     while (const auto frame = source.next(heard)) {
-      const auto& batch = *frame->scheduling.at(0);
+      if (frame->scheduling.empty())
+        continue;
+      const auto& batch = *frame->scheduling[0];
       events.insert(events.end(), batch.events.begin(), batch.events.end());
       for (const auto& thread : batch.threads)
         threads[thread.tid] = thread;

@@ -1,0 +1,191 @@
+#include <ergon/sensors/call_traces/json_samples.hpp>
+
+#include <cmath>
+#include <fmt/format.h>
+#include <ranges>
+#include <simdjson.h>
+
+namespace ergon::traces {
+
+namespace {
+
+using Element = simdjson::dom::element;
+
+template <class Type>
+std::optional<Type> got(simdjson::simdjson_result<Element> element) {
+  Type value{};
+  return element.get(value) == simdjson::SUCCESS ? std::optional{value} : std::nullopt;
+}
+
+std::vector<Element> elements_of(simdjson::simdjson_result<Element> list) {
+  std::vector<Element> elements;
+  if (const auto array = got<simdjson::dom::array>(list))
+    for (const auto element : *array)
+      elements.push_back(element);
+  return elements;
+}
+
+constexpr double latest_profile_ns = 4e18;
+
+std::optional<std::int64_t> nanoseconds_of(simdjson::simdjson_result<Element> microseconds) {
+  const auto us = got<double>(microseconds);
+  if (!us || std::abs(*us) * 1000 > latest_profile_ns)
+    return std::nullopt;
+  return std::llround(static_cast<long double>(*us) * 1000);
+}
+
+} // namespace
+
+std::uint32_t JsonSamples::new_node() {
+  nodes_.emplace_back();
+  return static_cast<std::uint32_t>(nodes_.size() - 1);
+}
+
+std::uint32_t JsonSamples::node_of(std::string_view id) {
+  const auto found = frames_.find(id);
+  return found != frames_.end() ? found->second : frames_[std::string{id}] = new_node();
+}
+
+std::uint32_t JsonSamples::node_of(Profile& profile, std::int64_t id) {
+  const auto found = profile.nodes.find(id);
+  return found != profile.nodes.end() ? found->second : profile.nodes[id] = new_node();
+}
+
+void JsonSamples::define_frame(std::string_view id, const Element& frame) {
+  auto parent = no_node;
+  if (const auto text = got<std::string_view>(frame["parent"]))
+    parent = node_of(*text);
+  else if (const auto number = got<std::int64_t>(frame["parent"]))
+    parent = node_of(std::to_string(*number));
+  const auto name = got<std::string_view>(frame["name"]).value_or("");
+  const auto index = node_of(id);
+  auto& node = nodes_[index];
+  node.parent = parent;
+  node.defined = true;
+  node.symbol = log_.symbol_of(
+      {.name = std::string{name.empty() ? "[unknown]" : name}, .named = !name.empty()});
+}
+
+void JsonSamples::add_sample(std::int64_t ts, std::uint32_t track, std::string_view frame_id) {
+  const auto node = node_of(frame_id);
+  ++nodes_[node].samples;
+  log_.add({ts, 0, node, track, CallRecord::Type::sample});
+}
+
+void JsonSamples::define_node(Profile& profile, const Element& node) {
+  const auto id = got<std::int64_t>(node["id"]);
+  if (!id) {
+    ++skipped_;
+    return;
+  }
+  const auto index = node_of(profile, *id);
+  if (const auto parent_id = got<std::int64_t>(node["parent"])) {
+    const auto parent = node_of(profile, *parent_id);
+    nodes_[index].parent = parent;
+  }
+  for (const auto& child_id : elements_of(node["children"])) {
+    const auto child = node_of(profile, got<std::int64_t>(Element{child_id}).value_or(-1));
+    nodes_[child].parent = index;
+  }
+  const auto frame = node["callFrame"];
+  std::string name{got<std::string_view>(frame["functionName"]).value_or("")};
+  const auto url = got<std::string_view>(frame["url"]).value_or("");
+  nodes_[index].defined = true;
+  nodes_[index].idle = name == "(idle)";
+  if (name == "(root)")
+    return;
+  if (name.empty())
+    name = url.empty() ? "(anonymous)"
+                       : fmt::format("(anonymous {}:{})", url.substr(url.rfind('/') + 1),
+                                     got<double>(frame["lineNumber"]).value_or(0) + 1);
+  nodes_[index].symbol = log_.symbol_of({name, std::string{url}, Symbol::Origin::jit});
+}
+
+void JsonSamples::start_profile(const std::string& id, std::int64_t ts, std::uint32_t track,
+                                const Element& data) {
+  auto& profile = profiles_[id];
+  if (profile.started)
+    profile = {};
+  profile.started = true;
+  profile.now_ns = nanoseconds_of(data["startTime"])
+                       .value_or(nanoseconds_of(data["cpuProfile"]["startTime"]).value_or(ts));
+  profile.track = track;
+  add_chunk(id, ts, track, data);
+}
+
+void JsonSamples::add_chunk(const std::string& id, std::int64_t ts, std::uint32_t track,
+                            const Element& data) {
+  auto& profile = profiles_[id];
+  if (!profile.started && profile.early.empty()) {
+    profile.now_ns = ts;
+    profile.track = track;
+  }
+  const auto part = data["cpuProfile"];
+  for (const auto& node : elements_of(part["nodes"]))
+    define_node(profile, node);
+  const auto samples = elements_of(part["samples"]);
+  auto deltas = elements_of(data["timeDeltas"]);
+  if (deltas.empty())
+    deltas = elements_of(part["timeDeltas"]);
+  for (std::size_t index = 0; index < samples.size(); ++index) {
+    const auto node = got<std::int64_t>(Element{samples[index]});
+    const auto delta =
+        index < deltas.size() ? nanoseconds_of(Element{deltas[index]}) : std::nullopt;
+    if (node && delta)
+      profile.early.push_back({*delta, node_of(profile, *node)});
+    else
+      ++skipped_;
+  }
+  if (profile.started)
+    take_steps(profile);
+}
+
+void JsonSamples::take_steps(Profile& profile) {
+  for (const auto& [delta_ns, index] : std::exchange(profile.early, {})) {
+    if (std::abs(static_cast<double>(profile.now_ns + delta_ns)) > latest_profile_ns) {
+      ++skipped_;
+      continue;
+    }
+    profile.now_ns += delta_ns;
+    auto& node = nodes_[index];
+    ++node.samples;
+    log_.add({profile.now_ns, node.idle ? 0 : std::max<std::int64_t>(delta_ns, 0), index,
+              profile.track, CallRecord::Type::sample});
+  }
+}
+
+void JsonSamples::finish(Diagnostics& diagnostics) {
+  for (auto& [id, profile] : profiles_)
+    take_steps(profile);
+  std::vector<StackId> stacks(nodes_.size());
+  std::vector<bool> visited(nodes_.size());
+  std::vector<std::uint32_t> chain;
+  for (std::uint32_t first = 0; first < nodes_.size(); ++first) {
+    // Marking nodes on the way up also ends a cycle of parents.
+    auto above = first;
+    for (chain.clear(); above != no_node && !visited[above]; above = nodes_[above].parent) {
+      visited[above] = true;
+      chain.push_back(above);
+    }
+    auto stack = above == no_node ? 0 : stacks[above];
+    for (const auto index : std::views::reverse(chain)) {
+      if (const auto& node = nodes_[index]; node.symbol != 0)
+        stack = log_.stack_of(stack, node.symbol);
+      else if (!node.defined)
+        stack = log_.unknown_stack();
+      stacks[index] = stack;
+    }
+  }
+  std::uint64_t without_stack = 0;
+  for (std::size_t index = 0; index < nodes_.size(); ++index) {
+    if (nodes_[index].symbol != 0 || nodes_[index].samples == 0)
+      continue;
+    without_stack += nodes_[index].samples;
+    stacks[index] = log_.unknown_stack();
+  }
+  log_.map_paths(std::move(stacks));
+  diagnostics.count(Anomaly::stacks_incomplete, without_stack);
+  diagnostics.count(Anomaly::call_records_skipped, skipped_);
+}
+
+} // namespace ergon::traces
