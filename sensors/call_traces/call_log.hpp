@@ -1,18 +1,11 @@
 #pragma once
 
 #include <ergon/sensors/call_traces/call_nester.hpp>
+#include <ergon/sensors/call_traces/text_table.hpp>
 
 #include <unordered_map>
 
 namespace ergon::traces {
-
-struct TextHash : std::hash<std::string_view> {
-  using is_transparent = void; // NOLINT(readability-identifier-naming)
-};
-
-/// A map that is searched with a view.
-template <class Value>
-using TextMap = std::unordered_map<std::string, Value, TextHash, std::equal_to<>>;
 
 /// Gathers a whole trace's calls and samples in any order, and then gives them out in batches.
 class CallLog {
@@ -66,7 +59,7 @@ private:
   std::optional<CallNester> nester_;
   std::span<const CallRecord> ahead_;
   std::vector<Symbol> symbols_;
-  TextMap<SymbolId> symbol_ids_;
+  std::unordered_map<std::string, SymbolId> symbol_ids_;
   std::vector<Stack> stacks_;
   std::unordered_map<std::uint64_t, StackId> stack_ids_;
   std::vector<StackId> paths_;

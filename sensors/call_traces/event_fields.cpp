@@ -1,7 +1,6 @@
 #include <ergon/sensors/call_traces/event_fields.hpp>
 
 #include <ergon/bus/text.hpp>
-#include <ergon/sensors/traces/scanning.hpp>
 
 #include <cmath>
 #include <cstring>
@@ -70,27 +69,9 @@ void replace_forbidden_bytes(std::string& text) {
 
 } // namespace
 
-std::optional<std::int64_t> parse_microseconds(std::string_view number) {
-  // Twice this, in nanoseconds, still fits.
-  constexpr std::int64_t most_us = 4'000'000'000'000'000;
-  constexpr std::size_t most_digits = 16;
-  std::uint64_t whole = 0;
-  std::size_t at = 0;
-  for (; at < number.size() && is_digit(number[at]); ++at)
-    whole = whole * 10 + static_cast<unsigned>(number[at] - '0');
-  if (at > 0 && at <= most_digits && whole <= most_us) {
-    auto ns = static_cast<std::int64_t>(whole) * 1000;
-    if (at < number.size() && number[at] == '.') {
-      int tenths = 5;
-      for (int unit = 1000; ++at < number.size() && is_digit(number[at]); unit /= 10)
-        tenths += unit * (number[at] - '0');
-      ns += tenths / 10;
-    }
-    if (at == number.size())
-      return ns;
-  }
+std::optional<std::int64_t> parse_unusual_microseconds(std::string_view number) {
   const auto us = parse_number<double>(number);
-  if (!us || !(std::abs(*us) <= most_us))
+  if (!us || !(std::abs(*us) * 1000 <= latest_event_ns))
     return std::nullopt;
   return std::llround(static_cast<long double>(*us) * 1000);
 }

@@ -1,10 +1,11 @@
 #pragma once
 
-#include <cstdint>
+#include <ergon/sensors/traces/scanning.hpp>
+
+#include <array>
 #include <functional>
 #include <memory>
 #include <optional>
-#include <string_view>
 
 namespace ergon::traces {
 
@@ -23,8 +24,30 @@ struct EventFields {
   std::string_view id;
 };
 
-/// Returns the nanoseconds, exactly where the number has at most three decimals.
-[[nodiscard]] std::optional<std::int64_t> parse_microseconds(std::string_view number);
+/// No time is further from zero. The sum of two still fits.
+inline constexpr std::int64_t latest_event_ns = 4'000'000'000'000'000'000;
+
+[[nodiscard]] std::optional<std::int64_t> parse_unusual_microseconds(std::string_view number);
+
+/// Returns the nanoseconds. A double would lose them in a Unix time.
+[[nodiscard, gnu::always_inline]] inline std::optional<std::int64_t>
+parse_microseconds(std::string_view number) {
+  constexpr std::size_t most_digits = 16;
+  std::uint64_t whole = 0;
+  std::size_t at = 0;
+  for (; at < number.size() && is_digit(number[at]); ++at)
+    whole = whole * 10 + static_cast<unsigned>(number[at] - '0');
+  const bool fits = at > 0 && at <= most_digits && whole < latest_event_ns / 1000;
+  int tenths_of_ns = 5;
+  if (at < number.size() && number[at] == '.') {
+    constexpr std::array units{1000, 100, 10, 1, 0};
+    for (std::size_t place = 0; ++at < number.size() && is_digit(number[at]); ++place)
+      tenths_of_ns += units[std::min(place, units.size() - 1)] * (number[at] - '0');
+  }
+  if (!fits || at != number.size()) [[unlikely]]
+    return parse_unusual_microseconds(number);
+  return static_cast<std::int64_t>(whole) * 1000 + tenths_of_ns / 10;
+}
 
 class EventParser {
 public:

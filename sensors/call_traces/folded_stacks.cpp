@@ -59,13 +59,11 @@ private:
   using Prefix = std::pair<std::size_t, StackId>; ///< Its size includes the separator.
 
   SymbolId symbol_of(Text name) {
-    if (const auto found = symbols_.find(name); found != symbols_.end())
-      return found->second;
-    return symbols_[std::string{name}] = log_.symbol_of(folded_symbol(trim(name)));
+    return symbols_.get(name, [&] { return log_.symbol_of(folded_symbol(trim(name))); });
   }
 
   CallLog& log_;
-  TextMap<SymbolId> symbols_;
+  TextTable<SymbolId> symbols_;
   std::string previous_;
   std::vector<Prefix> prefixes_;
 };

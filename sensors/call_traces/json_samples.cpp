@@ -1,5 +1,7 @@
 #include <ergon/sensors/call_traces/json_samples.hpp>
 
+#include <ergon/sensors/call_traces/event_fields.hpp>
+
 #include <cmath>
 #include <fmt/format.h>
 #include <ranges>
@@ -25,11 +27,9 @@ std::vector<Element> elements_of(simdjson::simdjson_result<Element> list) {
   return elements;
 }
 
-constexpr double latest_profile_ns = 4e18;
-
 std::optional<std::int64_t> nanoseconds_of(simdjson::simdjson_result<Element> microseconds) {
   const auto us = got<double>(microseconds);
-  if (!us || std::abs(*us) * 1000 > latest_profile_ns)
+  if (!us || std::abs(*us) * 1000 > latest_event_ns)
     return std::nullopt;
   return std::llround(static_cast<long double>(*us) * 1000);
 }
@@ -42,8 +42,7 @@ std::uint32_t JsonSamples::new_node() {
 }
 
 std::uint32_t JsonSamples::node_of(std::string_view id) {
-  const auto found = frames_.find(id);
-  return found != frames_.end() ? found->second : frames_[std::string{id}] = new_node();
+  return frames_.get(id, [this] { return new_node(); });
 }
 
 std::uint32_t JsonSamples::node_of(Profile& profile, std::int64_t id) {
@@ -142,7 +141,7 @@ void JsonSamples::add_chunk(const std::string& id, std::int64_t ts, std::uint32_
 
 void JsonSamples::take_steps(Profile& profile) {
   for (const auto& [delta_ns, index] : std::exchange(profile.early, {})) {
-    if (std::abs(static_cast<double>(profile.now_ns + delta_ns)) > latest_profile_ns) {
+    if (std::abs(profile.now_ns + delta_ns) > latest_event_ns) {
       ++skipped_;
       continue;
     }

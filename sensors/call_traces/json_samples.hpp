@@ -59,7 +59,7 @@ private:
 
   CallLog& log_;
   std::vector<Node> nodes_;
-  TextMap<std::uint32_t> frames_;
+  TextTable<std::uint32_t> frames_;
   std::map<std::string, Profile> profiles_;
   std::uint64_t skipped_ = 0;
 };

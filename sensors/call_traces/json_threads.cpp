@@ -4,16 +4,18 @@
 
 namespace ergon::traces {
 
-inline int JsonThreads::id_of(std::string_view text) {
+int JsonThreads::made_id_of(std::string_view text) {
+  return made_ids_.get(text, [&] {
+    made_texts_.emplace_back(text);
+    return first_made_id + static_cast<int>(made_texts_.size() - 1);
+  });
+}
+
+[[gnu::always_inline]] inline int JsonThreads::id_of(std::string_view text) {
   auto rest = text;
   if (const int number = eat_number(rest); number != no_number && (rest.empty() || rest == ".0"))
     return number;
-  if (text.empty())
-    return 0;
-  if (const auto found = made_ids_.find(text); found != made_ids_.end())
-    return found->second;
-  const int made = first_made_id + static_cast<int>(made_texts_.size());
-  return made_ids_[made_texts_.emplace_back(text)] = made;
+  return text.empty() ? 0 : made_id_of(text);
 }
 
 std::uint32_t JsonThreads::track_of(std::string_view pid_text, std::string_view tid_text) {

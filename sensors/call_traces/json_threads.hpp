@@ -31,10 +31,11 @@ private:
   };
 
   int id_of(std::string_view text);
+  int made_id_of(std::string_view text);
 
   CallLog& log_;
   std::array<Recent, 256> recent_;
-  TextMap<int> made_ids_;
+  TextTable<int> made_ids_;
   std::vector<std::string> made_texts_;
   std::map<int, std::string> processes_;
 };

@@ -168,13 +168,11 @@ bool PerfStacks::add_frame(Text text) {
   if (const auto offset = frame.rfind("+0x");
       offset != Text::npos && is_hex(frame.substr(offset + 3)))
     frame = frame.substr(0, offset);
-  key_.assign(frame).append(1, '\n').append(module);
-  auto found = known_.find(key_);
-  if (found == known_.end()) {
+  key_.assign(module).append(1, '\n').append(frame);
+  frames_.push_back(known_.get(key_, [&] {
     const auto symbol = perf_symbol(frame, module);
-    found = known_.emplace(key_, Known{log_.symbol_of(symbol), symbol.named}).first;
-  }
-  frames_.push_back(found->second);
+    return Known{log_.symbol_of(symbol), symbol.named};
+  }));
   return true;
 }
 

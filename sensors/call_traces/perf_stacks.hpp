@@ -41,7 +41,7 @@ private:
   bool add_frame(Text text);
 
   CallLog& log_;
-  TextMap<Known> known_;
+  TextTable<Known> known_;
   std::string key_;
 
   bool in_sample_ = false;

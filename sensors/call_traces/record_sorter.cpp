@@ -1,10 +1,7 @@
 #include <ergon/sensors/call_traces/record_sorter.hpp>
 
-#include <ergon/bus/error.hpp>
-
 #include <algorithm>
 #include <boost/sort/flat_stable_sort/flat_stable_sort.hpp>
-#include <fcntl.h>
 
 namespace ergon::traces {
 
@@ -19,54 +16,6 @@ void sort_run(std::vector<CallRecord>& records) {
     boost::sort::flat_stable_sort(records.begin(), records.end(), sorts_before);
 }
 
-/// /tmp is often in memory.
-std::string spill_folder() {
-  const char* chosen = std::getenv("TMPDIR");
-  return chosen != nullptr && *chosen != '\0' ? chosen : "/var/tmp";
-}
-
-[[noreturn]] void fail_to_spill() {
-  const int cause = errno;
-  throw Error{with_errno("cannot sort the trace in " + spill_folder(), cause) +
-              "; set TMPDIR to a folder with room"};
-}
-
-} // namespace
-
-void RecordSorter::spill() {
-  if (!file_) {
-    auto name = spill_folder() + "/ergon-XXXXXX";
-    file_ = Descriptor{::mkostemp(name.data(), O_CLOEXEC)};
-    if (!file_)
-      fail_to_spill();
-    ::unlink(name.c_str());
-  }
-  sort_run(held_);
-  for (auto bytes = std::as_bytes(std::span{held_}); !bytes.empty();) {
-    const auto size = ::write(file_.number(), bytes.data(), bytes.size());
-    if (size < 0)
-      fail_to_spill();
-    bytes = bytes.subspan(static_cast<std::size_t>(size));
-  }
-  ++spilled_runs_;
-  held_.clear();
-}
-
-bool RecordSorter::refill(Run& run) const {
-  constexpr std::size_t buffered = 2048;
-  run.buffer.resize(std::min(buffered, run.end - run.next));
-  run.rest = run.buffer;
-  const auto size = run.rest.size_bytes();
-  if (size > 0 &&
-      ::pread(file_.number(), run.buffer.data(), size,
-              static_cast<off_t>(run.next * sizeof(CallRecord))) != static_cast<ssize_t>(size))
-    fail_to_spill();
-  run.next += run.buffer.size();
-  return size > 0;
-}
-
-namespace {
-
 /// Of two runs that tie, the one that was added first comes first.
 constexpr auto merges_later = [](const auto* one, const auto* other) {
   const auto& head = one->rest.front();
@@ -76,11 +25,26 @@ constexpr auto merges_later = [](const auto* one, const auto* other) {
 
 } // namespace
 
+void RecordSorter::spill() {
+  sort_run(held_);
+  file_.write(held_);
+  run_ends_.push_back(file_.blocks());
+  held_.clear();
+}
+
+bool RecordSorter::refill(Run& run) {
+  if (run.next == run.end)
+    return false;
+  file_.read(run.next++, run.buffer);
+  run.rest = run.buffer;
+  return true;
+}
+
 void RecordSorter::rewind() {
   sort_run(held_);
-  runs_.assign(spilled_runs_ + 1, {});
-  for (std::size_t index = 0; index < spilled_runs_; ++index) {
-    runs_[index] = {index * run_records_, (index + 1) * run_records_};
+  runs_.assign(run_ends_.size() + 1, {});
+  for (std::size_t index = 0; index < run_ends_.size(); ++index) {
+    runs_[index] = {index == 0 ? 0 : run_ends_[index - 1], run_ends_[index]};
     refill(runs_[index]);
   }
   runs_.back().rest = held_;

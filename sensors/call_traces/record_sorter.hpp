@@ -1,34 +1,8 @@
 #pragma once
 
-#include <ergon/bus/descriptor.hpp>
-
-#include <cstdint>
-#include <span>
-#include <vector>
+#include <ergon/sensors/call_traces/spill_file.hpp>
 
 namespace ergon::traces {
-
-/// One event of a trace of calls.
-struct CallRecord {
-  enum class Type : std::uint8_t { begin, end, complete, sample, counted };
-
-  static constexpr std::uint32_t most_tracks = 1 << 24;
-
-  CallRecord() = default;
-  CallRecord(std::int64_t at_ns, std::int64_t size, std::uint32_t id, std::uint32_t thread,
-             Type kind)
-      : ts{at_ns}, amount{size}, what{id}, track{thread & (most_tracks - 1)}, type{kind} {}
-
-  std::int64_t ts;
-  std::int64_t amount; ///< A complete call's duration, a sample's CPU time, or the count.
-  std::uint32_t what;  ///< A call's symbol, which an end may lack, or a sample's path.
-  std::uint32_t track : 24;
-  Type type;
-
-  [[nodiscard]] bool ties_with(const CallRecord& other) const {
-    return ts == other.ts && track == other.track;
-  }
-};
 
 /// Sorts records by time and then track, stably. A call is often written when it ends, so a file's
 /// last record can be its first in time, and no window would do. Instead, sorted runs go to a
@@ -56,19 +30,19 @@ public:
 
 private:
   struct Run {
-    std::size_t next = 0; ///< In the file, counted in records.
+    std::size_t next = 0; ///< Counted in blocks.
     std::size_t end = 0;
     std::vector<CallRecord> buffer;
     std::span<const CallRecord> rest;
   };
 
   void spill();
-  bool refill(Run& run) const;
+  bool refill(Run& run);
 
   std::size_t run_records_;
   std::vector<CallRecord> held_;
-  Descriptor file_;
-  std::size_t spilled_runs_ = 0;
+  SpillFile file_;
+  std::vector<std::size_t> run_ends_;
   std::vector<Run> runs_;
   std::vector<Run*> heap_;
   std::vector<CallRecord> merged_;

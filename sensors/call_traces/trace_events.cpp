@@ -92,17 +92,16 @@ private:
   }
 
   SymbolId symbol_of(std::string_view name) {
-    if (const auto found = symbols_.find(name); found != symbols_.end())
-      return found->second;
-    return symbols_[std::string{name}] =
-               log_.symbol_of({.name = std::string{name.empty() ? "[unknown]" : name},
-                               .origin = Symbol::Origin::scope,
-                               .named = !name.empty()});
+    return symbols_.get(name, [&] {
+      return log_.symbol_of({.name = std::string{name.empty() ? "[unknown]" : name},
+                             .origin = Symbol::Origin::scope,
+                             .named = !name.empty()});
+    });
   }
 
   bool add_call(const EventFields& event, CallRecord::Type type, std::int64_t dur) {
     const auto ts = parse_microseconds(event.ts);
-    if (!ts)
+    if (!ts || *ts + dur > latest_event_ns)
       return false;
     const auto symbol =
         type == CallRecord::Type::end && event.name.empty() ? 0 : symbol_of(event.name);
@@ -159,7 +158,7 @@ private:
   Diagnostics& diagnostics_;
   JsonThreads threads_{log_};
   JsonSamples samples_{log_};
-  TextMap<SymbolId> symbols_;
+  TextTable<SymbolId> symbols_;
   simdjson::dom::parser parser_;
   std::string first_skipped_;
   std::uint64_t skipped_ = 0;
