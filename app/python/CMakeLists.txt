@@ -15,9 +15,11 @@ configure_file(ergon/__init__.pyi ${package}/__init__.pyi COPYONLY)
 file(TOUCH ${package}/py.typed)
 
 if(ERGON_INSTALL)
-  execute_process(COMMAND ${Python_EXECUTABLE} -c
-    "import os, sysconfig; print(os.path.relpath(*map(sysconfig.get_path, ['platlib', 'data'])))"
-    OUTPUT_VARIABLE site OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
-  install(TARGETS ergon_python DESTINATION ${site}/ergon COMPONENT python)
-  install(FILES ergon/__init__.pyi ${package}/py.typed DESTINATION ${site}/ergon COMPONENT python)
+  # The folder depends on the prefix, which is not final until the installation.
+  install(CODE "execute_process(COMMAND [[${Python_EXECUTABLE}]]
+    [[${CMAKE_CURRENT_SOURCE_DIR}/site_folder.py]] \"\${CMAKE_INSTALL_PREFIX}\"
+    OUTPUT_VARIABLE site OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)"
+    COMPONENT python)
+  install(TARGETS ergon_python DESTINATION \${site}/ergon COMPONENT python)
+  install(FILES ergon/__init__.pyi ${package}/py.typed DESTINATION \${site}/ergon COMPONENT python)
 endif()

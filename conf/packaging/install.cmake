@@ -15,7 +15,13 @@ install(TARGETS ergon COMPONENT program)
 add_custom_target(ergon_manual ALL)
 ergon_install_generated(man ergon.1 ${CMAKE_INSTALL_MANDIR}/man1)
 ergon_install_generated(bash ergon ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
-ergon_install_generated(zsh _ergon ${CMAKE_INSTALL_DATADIR}/zsh/site-functions)
+# Debian's zsh looks in site-functions only under /usr/local. The prefix is not final until then.
+install(CODE [[
+  set(zsh_folder site-functions)
+  if(CMAKE_INSTALL_PREFIX STREQUAL "/usr" AND EXISTS /etc/debian_version)
+    set(zsh_folder vendor-completions)
+  endif()]] COMPONENT program)
+ergon_install_generated(zsh _ergon ${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder})
 install(DIRECTORY conf DESTINATION ${CMAKE_INSTALL_DATADIR}/ergon COMPONENT program
   PATTERN packaging EXCLUDE)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/ergon COMPONENT program)

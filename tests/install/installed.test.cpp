@@ -134,6 +134,18 @@ TEST_CASE("pkg-config builds a program and a plugin, and they run") {
   check_plugin("twice.so");
 }
 
+TEST_CASE("Python finds the module under the prefix ~/.local, with no further setting") {
+  if (std::string_view{ERGON_PYTHON_PROGRAM}.empty())
+    return skip("the Python package, as ERGON_PYTHON is off");
+  const Scratch home;
+  CHECK(contains(shell(home.path(), R"(
+    export HOME=$PWD
+    unset PYTHONPATH PYTHONUSERBASE
+    cmake --install "$3" --component python --prefix ~/.local >&2
+    )" ERGON_PYTHON_PROGRAM " -c 'import ergon; print(ergon.__file__)'"),
+                 (home.path() / ".local").string()));
+}
+
 TEST_CASE("the Debian packages name their dependencies, and work once unpacked") {
   const Scratch folder;
   shell(folder.path(), R"(
@@ -147,6 +159,8 @@ TEST_CASE("the Debian packages name their dependencies, and work once unpacked")
   }
   CHECK_FALSE(contains(program, "-dev"));
   check_main_job(folder.path() / "root/usr/bin/ergon");
+  CHECK(shell(folder.path(), R"(zsh -fc 'for f in root$^fpath/_ergon(N); print ${f:t}')") ==
+        "_ergon\n");
   if (std::string_view{ERGON_PYTHON_PROGRAM}.empty())
     return skip("the Python package, as ERGON_PYTHON is off");
   CHECK(contains(shell(folder.path(),
