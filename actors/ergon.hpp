@@ -2,6 +2,7 @@
 
 // The whole library, as <ergon/ergon.hpp>. The headers that it reaches are those installed.
 
+#include <ergon/actors/commands/child.hpp>
 #include <ergon/actors/meter.hpp>
 #include <ergon/actors/plugins/loader.hpp>
 #include <ergon/actors/profile/system_profile.hpp>

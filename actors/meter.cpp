@@ -35,6 +35,10 @@ const Machine& Meter::machine() const {
   return planner_->machine();
 }
 
+bool Meter::can_follow_threads() {
+  return planner_->can_follow_threads();
+}
+
 Runtime& Meter::runtime() {
   return planner_->runtime();
 }

@@ -27,6 +27,9 @@ public:
 
   [[nodiscard]] const Machine& machine() const;
 
+  /// Whether `MonitorSettings::threads` is permitted to this process.
+  [[nodiscard]] bool can_follow_threads();
+
   /// The actor runtime, with its bus and its system profile.
   [[nodiscard]] Runtime& runtime();
 

@@ -6,6 +6,7 @@
 #include <ergon/formulas/threads/thread_times.hpp>
 #include <ergon/sensors/counting/counter_sensor.hpp>
 #include <ergon/sensors/events/counter_plan.hpp>
+#include <ergon/sensors/sched/sched_source.hpp>
 #include <ergon/sensors/system/files.hpp>
 #include <ergon/sensors/system/machine.hpp>
 #include <ergon/sensors/tasks/procfs.hpp>
@@ -94,7 +95,7 @@ Selection Planner::select(const MonitorSettings& settings) const {
       require_process(target.pid, settings_.roots);
   return {
       without_repeats(settings.targets), settings.children, settings.by, false, settings.threads,
-      settings.samples.has_value()};
+      settings.samples || settings.probe};
 }
 
 std::vector<std::string> Planner::choose_events(const MonitorSettings& settings, const Needs& needs,
@@ -111,10 +112,22 @@ std::vector<std::string> Planner::choose_events(const MonitorSettings& settings,
   return events;
 }
 
+bool Planner::can_follow_threads() {
+  try {
+    return make_perf_sched_source(std::array{machine_.topology.cpus.at(0).id}) != nullptr;
+  } catch (const Error&) {
+    const std::lock_guard lock{mutex_};
+    return sensors_.counters({}, false).facts.at(0) == "bpf";
+  }
+}
+
 Plan Planner::plan_live(MonitorSettings settings) {
   check_period(settings.period);
   if (settings.duration.count() < 0)
     throw UsageError{"the duration cannot be negative"};
+  if (settings.probe && settings.samples)
+    throw UsageError{"exact calls and samples cannot be taken together; choose one"};
+  settings.threads = settings.threads || (settings.probe && can_follow_threads());
   auto selection = select(settings);
   const std::lock_guard lock{mutex_};
   const bool hardware = settings_.backend != "procfs" && has_hardware_counters(settings_.roots);
@@ -150,6 +163,8 @@ Plan Planner::plan_live(MonitorSettings settings) {
                   machine_sensor ? sensors_.whole_machine(events, per_core).actor : nullptr,
                   needs.frequency ? sensors_.frequency().actor : nullptr};
   std::erase(plan.sensors, nullptr);
+  if (settings.probe)
+    plan.sensors.push_back(sensors_.calls(*settings.probe));
   if (samples)
     samples->add_to(plan);
   plan.selection = std::move(selection);

@@ -12,6 +12,7 @@ public:
   [[nodiscard]] const Machine& machine() const { return machine_; }
   [[nodiscard]] Runtime& runtime() { return commons_->runtime; }
 
+  [[nodiscard]] bool can_follow_threads();
   [[nodiscard]] Plan plan_live(MonitorSettings settings);
 
   /// Plans for frames like `first`, which the caller feeds in, from a machine that may be known.

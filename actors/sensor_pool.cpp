@@ -1,5 +1,6 @@
 #include <ergon/actors/sensor_pool.hpp>
 
+#include <ergon/actors/stages/monitor_actor.hpp>
 #include <ergon/sensors/counting/counter_sensor.hpp>
 #include <ergon/sensors/energy/energy_sensor.hpp>
 #include <ergon/sensors/energy/frequency_sensor.hpp>
@@ -84,6 +85,15 @@ SensorPool::Shared SensorPool::own_counters(const std::vector<std::string>& even
                  on_backend<ThreadSensor>(std::move(setup), settings_.backend));
   return share({"the counter sensor", key, false},
                on_backend<CounterSensor>(std::move(setup), settings_.backend));
+}
+
+std::shared_ptr<SensorActor> SensorPool::calls(const CallProbe& probe) {
+  const auto hurry = [&bus = runtime_.bus()](MonitorId monitor) {
+    bus.publish(Topic<MonitorRequest>{monitor},
+                MonitorRequest{requests::CustomTick{{}, std::make_shared<std::promise<void>>()}});
+  };
+  return spawn<SensorActor>(
+      runtime_, Recipe<Sensor>{"the call sensor", [=] { return probe.make_sensor(hurry); }});
 }
 
 SensorPool::Shared SensorPool::whole_machine(const std::vector<std::string>& events,

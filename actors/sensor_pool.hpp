@@ -28,6 +28,7 @@ public:
                                     bool threads, Roster::Listener on_placed);
 
   [[nodiscard]] Shared whole_machine(const std::vector<std::string>& events, bool per_core);
+  [[nodiscard]] std::shared_ptr<SensorActor> calls(const CallProbe& probe);
 
 private:
   using Key = std::tuple<std::string, std::vector<std::string>, bool>;

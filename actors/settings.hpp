@@ -7,6 +7,7 @@
 #include <ergon/formulas/custom/extensions.hpp>
 #include <ergon/formulas/power/catalog.hpp>
 #include <ergon/sensors/containers/container_names.hpp>
+#include <ergon/sensors/probe/call_probe.hpp>
 #include <ergon/sensors/samples/sample_settings.hpp>
 
 #include <chrono>
@@ -41,6 +42,10 @@ struct MonitorSettings {
 
   /// If given, frames carry samples of the targets' stacks.
   std::optional<SampleSettings> samples;
+
+  /// If given, frames carry the calls of the programs that have its environment. It turns on
+  /// `threads` where that is permitted.
+  std::optional<CallProbe> probe;
 
   std::chrono::nanoseconds period = std::chrono::seconds{1}; ///< Zero for custom ticks only.
   std::chrono::nanoseconds duration{};                       ///< Zero to run until stopped.

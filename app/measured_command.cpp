@@ -49,7 +49,8 @@ Signals command_signals() {
 CommandResult measure_command(Meter& meter, MonitorSettings settings,
                               const std::vector<std::string>& command, Signals& signals,
                               const std::vector<int>& silenced) {
-  Child child{command, silenced};
+  Child child{command, silenced,
+              settings.probe ? settings.probe->environment() : std::vector<std::string>{}};
   settings.targets.insert(settings.targets.begin(),
                           {Kind::command, fmt::to_string(fmt::join(command, " ")), child.pid()});
   settings.formulas.insert(settings.formulas.begin(),

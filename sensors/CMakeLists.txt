@@ -28,3 +28,6 @@ add_custom_target(ergon_skeleton DEPENDS ${skeleton_dir}/accounting.skel.h)
 add_dependencies(ergon_sensors ergon_skeleton)
 target_include_directories(ergon_sensors SYSTEM PRIVATE ${skeleton_dir})
 target_link_libraries(ergon_sensors PRIVATE ${PFM_LIBRARY} ${BPF_LIBRARY} ${ELF_LIBRARY})
+
+add_subdirectory(probe/library)
+add_dependencies(ergon_sensors ergon_probe)

@@ -52,6 +52,7 @@ add_subdirectory(phases)
 ergon_suite(app ergon_sensors)
 add_dependencies(test_app ergon ergon_workload)
 add_subdirectory(app/custom/plugins)
+add_subdirectory(probed)
 add_subdirectory(sampled)
 
 # These change the whole machine, so only scripts/guest runs them.

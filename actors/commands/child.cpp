@@ -2,6 +2,7 @@
 
 #include <ergon/bus/text.hpp>
 
+#include <algorithm>
 #include <array>
 #include <csignal>
 #include <fcntl.h>
@@ -15,11 +16,18 @@ namespace {
 /// What the child needs, made beforehand since it may not allocate.
 struct Launch {
   std::vector<char*> arguments;
+  std::vector<char*> environment;
   std::vector<int> silenced;
   Descriptor null;
   Descriptor line;
   int parents_line = -1;
 };
+
+std::vector<char*> pointers_to(std::vector<std::string>& words) {
+  std::vector<char*> pointers(words.size() + 1);
+  std::ranges::transform(words, pointers.begin(), [](std::string& word) { return word.data(); });
+  return pointers;
+}
 
 /// Runs in our memory until its exec, so it may only make system calls.
 [[noreturn]] void become(const Launch& launch) {
@@ -34,7 +42,8 @@ struct Launch {
     sigset_t none;
     sigemptyset(&none);
     ::sigprocmask(SIG_SETMASK, &none, nullptr);
-    ::execvp(launch.arguments[0], launch.arguments.data());
+    ::execvpe(launch.arguments[0], launch.arguments.data(),
+              launch.environment[0] != nullptr ? launch.environment.data() : environ);
     const int error = errno;
     ::send(line, &error, sizeof error, MSG_NOSIGNAL);
   }
@@ -62,14 +71,12 @@ int number_from_child(const Descriptor& line) {
 
 } // namespace
 
-Child::Child(std::vector<std::string> arguments, std::vector<int> silenced)
-    : arguments_{std::move(arguments)} {
+Child::Child(std::vector<std::string> arguments, std::vector<int> silenced,
+             std::vector<std::string> environment)
+    : arguments_{std::move(arguments)}, environment_{std::move(environment)} {
   if (arguments_.empty())
     throw UsageError{"no command to run"};
-  Launch launch{.silenced = std::move(silenced)};
-  for (auto& argument : arguments_)
-    launch.arguments.push_back(argument.data());
-  launch.arguments.push_back(nullptr);
+  Launch launch{pointers_to(arguments_), pointers_to(environment_), std::move(silenced)};
   if (!launch.silenced.empty())
     launch.null = Descriptor{::open("/dev/null", O_RDWR | O_CLOEXEC)};
   std::array<int, 2> ends{};

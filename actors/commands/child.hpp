@@ -22,8 +22,9 @@ public:
 /// Ergon's descriptors. Destroying one that has not been reaped kills it.
 class Child {
 public:
-  /// The standard streams in `silenced` become /dev/null.
-  explicit Child(std::vector<std::string> arguments, std::vector<int> silenced = {});
+  /// The standard streams in `silenced` become /dev/null. An empty environment stands for ours.
+  explicit Child(std::vector<std::string> arguments, std::vector<int> silenced = {},
+                 std::vector<std::string> environment = {});
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
   ~Child();
@@ -38,6 +39,7 @@ public:
 
 private:
   std::vector<std::string> arguments_;
+  std::vector<std::string> environment_;
   int pid_ = -1;
   bool reaped_ = false;
   std::jthread parent_;

@@ -2,6 +2,7 @@
 #include <ergon/app/common_options.hpp>
 #include <ergon/app/measured_command.hpp>
 #include <ergon/app/output_options.hpp>
+#include <ergon/app/probe_options.hpp>
 #include <ergon/app/recording_options.hpp>
 #include <ergon/app/sample_options.hpp>
 #include <ergon/app/until_stopped.hpp>
@@ -25,6 +26,7 @@ void describe_record(Options& options) {
   describe_counting_options(options);
   options.add("Counting", {{"threads", "", "also record when each thread runs and why it waits"},
                            {"duration,d", "TIME", "stop after this long (run until Ctrl-C)"}});
+  describe_probe_options(options);
   describe_sample_options(options);
   describe_power_options(options);
   describe_machine_options(options);
@@ -36,6 +38,7 @@ MonitorSettings settings_to_record(const Arguments& arguments) {
   // The command's words come last, and have been taken for the names of applications.
   settings.targets.resize(settings.targets.size() - arguments.after_dashes().size());
   settings.threads = arguments.has("threads");
+  settings.probe = chosen_probe(arguments);
   settings.samples = sample_settings(arguments);
   settings.duration = arguments.duration("duration").value_or(settings.duration);
   if (arguments.has("duration") && !arguments.after_dashes().empty())
@@ -77,8 +80,10 @@ int run_record(const Arguments& arguments) {
   auto& description = recording.description;
   description.machine = meter.machine();
   description.kernel = kernel_release();
-  description.threads = settings.threads;
-  if (const auto period = recording::reading_period(settings.period); period != settings.period)
+  description.threads = settings.threads || (settings.probe && meter.can_follow_threads());
+  // The probe has readings taken early when it is busy, and those are joined into ticks too.
+  if (const auto period = recording::reading_period(settings.period);
+      period != settings.period || settings.probe)
     description.tick_ns = std::exchange(settings.period, period).count();
   settings.reporters.push_back(recorder(recording));
   settings.reporters.push_back(in_ticks_of(description.tick_ns, summary_on_stderr(arguments)));
@@ -99,6 +104,7 @@ Command record_command() {
           "-o FILE (TARGET... | -- COMMAND...)",
           "write what applications or a command cost to a file, for report, query and replay",
           "  ergon record -o build.ergon --threads -- make -j8\n"
+          "  ergon record -o solver.ergon --calls --root solve -- ./solver\n"
           "  ergon record -o db.ergon --threads postgres -d 30s\n"
           "  ergon record -o night.ergon --by workload -i 1m\n",
           describe_record,

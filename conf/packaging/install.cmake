@@ -12,6 +12,7 @@ function(ergon_install_generated what name folder)
 endfunction()
 
 install(TARGETS ergon COMPONENT program)
+install(TARGETS ergon_probe DESTINATION lib/ergon COMPONENT program)
 add_custom_target(ergon_manual ALL)
 ergon_install_generated(man ergon.1 ${CMAKE_INSTALL_MANDIR}/man1)
 ergon_install_generated(bash ergon ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

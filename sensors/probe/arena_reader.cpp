@@ -2,16 +2,15 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <csignal>
 
 namespace ergon {
 
 namespace {
 
-constexpr auto chunk_words = static_cast<std::uint32_t>(std::tuple_size_v<decltype(probe::Chunk::words)>);
-
-/// No kernel gives out ids from here on.
-constexpr int tid_limit = 1 << 22;
+constexpr auto chunk_words =
+    static_cast<std::uint32_t>(std::tuple_size_v<decltype(probe::Chunk::words)>);
 
 template <std::size_t Words>
 void give_back(std::array<std::atomic<std::uint64_t>, Words>& taken, std::uint32_t position) {
@@ -34,7 +33,8 @@ ArenaReader::ArenaReader(probe::Arena& arena, const CallSettings& settings, bool
     : arena_{arena}, cpu_time_{settings.cpu_time}, names_{arena, settings}, clock_{cycle_stamps} {
   arena.rules = {.cycle_stamps = cycle_stamps,
                  .cpu_time = settings.cpu_time,
-                 .asks = !settings.roots.empty() || !settings.only.empty() || !settings.skip.empty(),
+                 .asks =
+                     !settings.roots.empty() || !settings.only.empty() || !settings.skip.empty(),
                  .rooted = !settings.roots.empty(),
                  .spawned = settings.spawned,
                  .depth = settings.depth.value_or(probe::most_depth)};
@@ -151,7 +151,8 @@ void ArenaReader::decode(Thread& thread, std::uint32_t used, Diagnostics& diagno
   }
   auto& calls = room_for(thread, made);
   calls.events.insert(calls.events.end(), events.data(), events.data() + made);
-  calls.cpu_ns.insert(calls.cpu_ns.end(), cpu_times.data(), cpu_times.data() + (WithCpu ? made : 0));
+  calls.cpu_ns.insert(calls.cpu_ns.end(), cpu_times.data(),
+                      cpu_times.data() + (WithCpu ? made : 0));
   held_ += made;
   thread.ts = ts;
   thread.depth = depth;
@@ -166,7 +167,8 @@ void ArenaReader::read(Thread& thread, Diagnostics& diagnostics) {
     const auto next = arena_.chunks[current].next.load();
     const auto used = std::min(arena_.chunks[current].used.load(), chunk_words);
     while (thread.position + (cpu_time_ ? 1 : 0) < used)
-      cpu_time_ ? decode<true>(thread, used, diagnostics) : decode<false>(thread, used, diagnostics);
+      cpu_time_ ? decode<true>(thread, used, diagnostics)
+                : decode<false>(thread, used, diagnostics);
     if (!claim_chunk(next, thread))
       return;
     chunks_done_.push_back(current);
@@ -242,7 +244,8 @@ CallBatch ArenaReader::cut(std::int64_t end_ns) {
   end_ns = std::max(end_ns, cut_ns_);
   const auto cost_ns = [this](std::uint64_t thousandths) {
     constexpr double most_ns = 100'000;
-    return std::min(most_ns, static_cast<double>(thousandths) / 1000 * clock_.ns_per_stamp());
+    return std::min(
+        most_ns, std::round(static_cast<double>(thousandths) / 100 * clock_.ns_per_stamp()) / 10);
   };
   CallBatch batch{.begin_ns = std::exchange(cut_ns_, end_ns),
                   .end_ns = end_ns,

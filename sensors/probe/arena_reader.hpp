@@ -12,6 +12,9 @@ namespace ergon {
 /// thread's events come out in order of time, with known symbols and no exit from no call.
 class ArenaReader {
 public:
+  /// No kernel gives out ids from here on. Threads in other pid namespaces get these.
+  static constexpr int tid_limit = 1 << 22;
+
   /// Writes the rules into an arena that is all zeros.
   ArenaReader(probe::Arena& arena, const CallSettings& settings, bool cycle_stamps);
 
@@ -27,6 +30,7 @@ public:
   /// How many events have been read and not cut.
   [[nodiscard]] std::size_t held() const { return held_; }
 
+  [[nodiscard]] bool cpu_time() const { return cpu_time_; }
   [[nodiscard]] ProbeNames& names() { return names_; }
   [[nodiscard]] const StampClock& clock() const { return clock_; }
 

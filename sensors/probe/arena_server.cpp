@@ -35,12 +35,13 @@ void send_descriptor(const Descriptor& line, const Descriptor& sent) {
 
 } // namespace
 
-ArenaServer::ArenaServer() : memory_{::memfd_create("ergon-calls", MFD_CLOEXEC | MFD_ALLOW_SEALING)} {
+ArenaServer::ArenaServer()
+    : memory_{::memfd_create("ergon-calls", MFD_CLOEXEC | MFD_ALLOW_SEALING)} {
   // Sealed, it cannot be shrunk under us.
-  require_for_probe(memory_ && ::ftruncate(memory_.number(), sizeof(probe::Arena)) == 0 &&
-                        ::fcntl(memory_.number(), F_ADD_SEALS,
-                                F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0,
-                    "shared memory, which counts against `ulimit -f`");
+  require_for_probe(
+      memory_ && ::ftruncate(memory_.number(), sizeof(probe::Arena)) == 0 &&
+          ::fcntl(memory_.number(), F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) == 0,
+      "shared memory, which counts against `ulimit -f`");
   arena_ = share_memory<probe::Arena>(memory_.number(), sizeof(probe::Arena));
   require_for_probe(arena_ != nullptr, "shared memory");
   std::array<char, probe::word_bytes> random{};
@@ -80,7 +81,8 @@ void ArenaServer::serve(const StopSignal& stop) {
   for (const auto& visitor : visitors_)
     watched.push_back({visitor.line.number(), POLLIN, 0});
   ::poll(watched.data(), watched.size(), -1);
-  if (Descriptor line{::accept4(socket_.number(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
+  if (Descriptor line{
+          ::accept4(socket_.number(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
     loaded_ = true;
     visitors_.push_back({std::move(line)});
   }

@@ -28,6 +28,10 @@ void CallCollector::start(MonitorId monitor, const Selection& selection, Diagnos
   monitor_ = monitor;
   diagnostics_ = &diagnostics;
   hurry_ = std::move(hurry);
+  scheduled_ = selection.threads;
+  if (!scheduled_ && !reader_.cpu_time())
+    diagnostics.notice("functions get no joules, since the scheduler's events are closed to this "
+                       "user; add --cpu-time, or run with sudo");
   const auto program = std::ranges::find_if(selection.targets, &Target::pid);
   if (program != selection.targets.end() && selection.by == Split::none)
     usual_rows_ = std::make_shared<const std::vector<Row>>(1, Row{program->kind, program->name});
@@ -73,11 +77,13 @@ void CallCollector::work() {
   probe::sleep_while(bell, 0, flowing ? 10 : 2);
 }
 
-void CallCollector::place_threads(const Frame& frame, CallBatch& batch) {
+void CallCollector::place_threads(CallBatch& batch) const {
+  // The scheduler's batches know better, having seen each thread renamed and put in its rows.
+  if (scheduled_)
+    std::erase_if(batch.threads,
+                  [](const ThreadInfo& thread) { return thread.tid < ArenaReader::tid_limit; });
   for (auto& thread : batch.threads)
     thread.rows = usual_rows_;
-  for (const auto& thread : batch.threads)
-    told_[thread.tid] = thread;
 }
 
 void CallCollector::explain_result() {
@@ -110,7 +116,7 @@ void CallCollector::fill(Frame& frame) {
     reader_.drain(*diagnostics_, end_ns);
   auto batch = reader_.cut(end_ns);
   hurried_ = false;
-  place_threads(frame, batch);
+  place_threads(batch);
   frame.calls.push_back(reader_.blocks->send(std::move(batch)));
   if (frame.tick.phase == Phase::last)
     explain_result();

@@ -28,7 +28,7 @@ private:
   void work();
   [[nodiscard]] bool collect();
   void close();
-  void place_threads(const Frame& frame, CallBatch& batch);
+  void place_threads(CallBatch& batch) const;
   void explain_result();
 
   ArenaServer server_;
@@ -41,8 +41,8 @@ private:
   bool hurried_ = false;
   std::int64_t flowing_ns_ = 0; ///< When the pipeline last had room.
 
-  RowsPtr usual_rows_;                        ///< Those of the program that was started.
-  std::unordered_map<int, ThreadInfo> told_; ///< By tid: what batches have said.
+  RowsPtr usual_rows_;     ///< Those of the program that was started.
+  bool scheduled_ = false; ///< Frames have the scheduler's events.
   std::optional<Worker> worker_;
 };
 

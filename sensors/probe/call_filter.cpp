@@ -74,8 +74,9 @@ probe::Verdict CallFilter::judge(const std::string& name) {
 std::vector<std::string> CallFilter::idle_patterns() const {
   std::vector<std::string> idle;
   for (const auto* patterns : {&settings_.roots, &settings_.only, &settings_.skip})
-    std::ranges::copy_if(*patterns, std::back_inserter(idle),
-                         [this](const std::string& pattern) { return !matched_.contains(pattern); });
+    std::ranges::copy_if(*patterns, std::back_inserter(idle), [this](const std::string& pattern) {
+      return !matched_.contains(pattern);
+    });
   return idle;
 }
 

@@ -64,7 +64,8 @@ public:
       : collector_{std::move(collector)}, hurry_{std::move(hurry)} {}
 
   void start(MonitorId monitor, const Selection& selection, Diagnostics& diagnostics) override {
-    collector_->start(monitor, selection, diagnostics, [hurry = hurry_, monitor] { hurry(monitor); });
+    collector_->start(monitor, selection, diagnostics,
+                      [hurry = hurry_, monitor] { hurry(monitor); });
   }
 
   void read(const Tick& /*tick*/, Diagnostics& /*diagnostics*/) override {}

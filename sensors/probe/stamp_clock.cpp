@@ -11,7 +11,8 @@ StampClock::StampClock(bool cycles) : cycles_{cycles}, shift_ns_{unix_less_monot
 
 bool StampClock::cycles_usable() {
 #ifdef __x86_64__
-  return read_attribute("/sys/devices/system/clocksource/clocksource0/current_clocksource") == "tsc";
+  return read_attribute("/sys/devices/system/clocksource/clocksource0/current_clocksource") ==
+         "tsc";
 #else
   return false;
 #endif

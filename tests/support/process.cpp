@@ -126,6 +126,7 @@ Outcome run(const Words& command, User user) {
 }
 
 std::string ergon_program() {
+  public_copy(binary_dir() / "libergon-probe.so");
   return public_copy(binary_dir() / "ergon");
 }
 

@@ -61,7 +61,8 @@ void record(std::uint32_t code, const Moment* moment = nullptr) {
 [[gnu::always_inline]] inline bool stack_on(OpenCall* parent, const Call& call, Identity identity) {
   const auto verdict = static_cast<Verdict>(identity >> name_bits);
   const bool beneath_root = parent->beneath_root || verdict == Verdict::root;
-  const bool kept = beneath_root && verdict != Verdict::skip && parent->depth < recorder.rules.depth;
+  const bool kept =
+      beneath_root && verdict != Verdict::skip && parent->depth < recorder.rules.depth;
   const auto hosts = call.stack == parent->call.stack ? parent->hooks : 0;
   parent[1] = {call, hosts | hook_bit(call), parent->depth + (kept ? 1U : 0U), beneath_root};
   in_order();
@@ -212,7 +213,8 @@ void defer(const Call& call, bool entry) {
   auto& chunk = *this_thread.chunk;
   const auto used = chunk.used.load(relaxed);
   if (used >= chunk.words.size() || top == this_thread.last || !plainly_ends(top, call))
-    [[unlikely]] return false;
+      [[unlikely]]
+    return false;
   if (top->depth != top[-1].depth)
     put_plainly(chunk, used, exit_code + top[-1].depth);
   this_thread.top = top - 1;

@@ -16,7 +16,7 @@ namespace ergon::probe {
 namespace {
 
 constinit std::atomic<pthread_key_t> end_key_plus_one = 0;
-constinit void (*next_exit)(int) = nullptr;
+constinit std::add_pointer_t<void(int)> next_exit = nullptr;
 
 template <class Function>
 Function* next_definition(const char* name) {
@@ -50,9 +50,9 @@ void end_thread(void* workspace) {
 }
 
 pthread_key_t end_key() {
-  if (pthread_key_t key = 0, none = 0;
-      end_key_plus_one == 0 && ::pthread_key_create(&key, end_thread) == 0 &&
-      !end_key_plus_one.compare_exchange_strong(none, key + 1))
+  if (pthread_key_t key = 0, none = 0; end_key_plus_one == 0 &&
+                                       ::pthread_key_create(&key, end_thread) == 0 &&
+                                       !end_key_plus_one.compare_exchange_strong(none, key + 1))
     ::pthread_key_delete(key);
   return end_key_plus_one - 1;
 }

@@ -73,8 +73,8 @@ bool map_arena() {
   void* page = ::mmap(nullptr, 1, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
   if (page == MAP_FAILED || ::madvise(page, 1, MADV_WIPEONFORK) != 0)
     return false;
-  if (auto* none = &no_epoch; !recorder.epoch.compare_exchange_strong(
-          none, static_cast<std::atomic<std::uint64_t>*>(page)))
+  if (auto* none = &no_epoch;
+      !recorder.epoch.compare_exchange_strong(none, static_cast<std::atomic<std::uint64_t>*>(page)))
     ::munmap(page, 1);
   auto* arena = fetch_arena();
   if (arena == nullptr)

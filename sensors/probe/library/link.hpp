@@ -17,7 +17,8 @@ struct Link {
 
 extern constinit Link recorder;
 
-/// Tells the recorder that the probe is loaded, and keeps its address should the environment change.
+/// Tells the recorder that the probe is loaded, and keeps its address should the environment
+/// change.
 void announce();
 
 /// Maps the arena unless that is done. Returns the process's epoch, or 0 if nothing is recorded.

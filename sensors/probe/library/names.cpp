@@ -55,7 +55,7 @@ std::uint32_t name_text(NameKind kind, const char* text, std::size_t most_bytes)
     if (place + size >= arena.text.size())
       return {};
     std::memcpy(&arena.text[place], text, size);
-    return {kind, hash & 0x3fffff, place & UINT32_MAX};
+    return NameKey{kind, hash & 0x3fffff, place & UINT32_MAX};
   });
 }
 
@@ -126,7 +126,8 @@ constinit KnownFunctions known_functions{};
 void KnownFunctions::set(Address function, Identity identity, std::uint32_t generation) {
   for (std::size_t step = 0; step < most_steps; ++step) {
     auto& place = entry(function, step);
-    if (Address held = 0; place.function.compare_exchange_strong(held, function) || held == function) {
+    if (Address held = 0;
+        place.function.compare_exchange_strong(held, function) || held == function) {
       place.value = std::uint64_t{generation} << 32 | identity;
       return;
     }
