@@ -155,7 +155,11 @@ Terminal::Terminal() {
     for (std::size_t style = 1; style < looks.size(); ++style)
       ::init_pair(static_cast<short>(style), looks.at(style).ink, looks.at(style).paper);
   }
+  ::typeahead(-1);
   ::def_prog_mode();
+  // Until it has once been ended and resumed, ncurses makes a system call for each cursor move.
+  ::endwin();
+  ::refresh();
   rescue.needed = 1;
 }
 
