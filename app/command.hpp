@@ -25,6 +25,7 @@ struct Command {
 [[nodiscard]] Command import_command();
 [[nodiscard]] Command report_command();
 [[nodiscard]] Command query_command();
+[[nodiscard]] Command export_command();
 [[nodiscard]] Command replay_command();
 [[nodiscard]] Command calibrate_command();
 [[nodiscard]] Command events_command();

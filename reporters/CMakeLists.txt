@@ -1,5 +1,7 @@
+find_package(ZLIB REQUIRED)
+
 ergon_folder(reporters)
-target_link_libraries(ergon_reporters PUBLIC ergon_messages ergon_recording)
+target_link_libraries(ergon_reporters PUBLIC ergon_messages ergon_recording PRIVATE ZLIB::ZLIB)
 
 find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED)
 set(page ${CMAKE_CURRENT_SOURCE_DIR}/page)

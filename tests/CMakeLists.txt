@@ -45,6 +45,7 @@ ergon_suite(sensors ergon_sensors ergon_formulas)
 add_subdirectory(sensors/gpu/mock)
 ergon_suite(formulas ergon_formulas)
 ergon_suite(recording ergon_reporters)
+add_dependencies(test_recording ergon)
 ergon_suite(reporters ergon_reporters ergon_sensors)
 
 ergon_suite(actors ergon_actors)

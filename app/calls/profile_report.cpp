@@ -23,16 +23,14 @@ std::vector<Option> profile_views() {
 }
 
 std::vector<Option> profile_choices() {
-  return {{"diff", "OTHER", "show how another recording differs"},
+  std::vector<Option> options{{"diff", "OTHER", "show how another recording differs"},
           {"sort", "COLUMN", "self, total, calls, samples, self_joules, total_joules or name"},
           {"filter", "TEXT", "only functions with this in their name"},
           {"exclude", "TEXT", "no functions with this in their name"},
-          {"thread", "TID|NAME", "only this thread, or those of this name"},
-          {"pid", "N", "only this process"},
           {"depth", "N", "only this many levels of the tree"},
-          {"min-percent", "P", "no lines with less of the total (0.5 in a tree's table, else 0)"},
-          {"clock", "NAME", "wall, or cpu, which leaves out waiting (cpu if it was recorded)"},
-          {"source", "NAME", "calls or samples, where a recording has both (calls)"}};
+          {"min-percent", "P", "no lines with less of the total (0.5 in a tree's table, else 0)"}};
+std::ranges::move(profile_scope_options(), std::back_inserter(options));
+return options;
 }
 
 template <class Number>
@@ -90,6 +88,13 @@ recording::ProfileScope profile_scope(const Arguments& arguments, const CallStor
   return scope;
 }
 
+} // namespace
+
+std::vector<Option> profile_scope_options() {
+return {{"thread", "TID|NAME", "only this thread, or those of this name"}, {"pid", "N", "only this process"},
+{"clock", "NAME", "wall, or cpu, which leaves out waiting (cpu if it was recorded)"}, {"source", "NAME", "calls or samples, where a recording has both (calls)"}};
+}
+
 Profile read_profile(const Arguments& arguments, const recording::Reader& reader) {
   const CallStore store{reader};
   const auto scope = profile_scope(arguments, store);
@@ -113,8 +118,6 @@ Profile read_profile(const Arguments& arguments, const recording::Reader& reader
                                                : " has no CPU time; record it with --threads")};
   return profile;
 }
-
-} // namespace
 
 void describe_profile_options(Options& options) {
   options.add("View", profile_views());

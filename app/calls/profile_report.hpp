@@ -2,7 +2,7 @@
 
 #include <ergon/app/arguments.hpp>
 #include <ergon/recording/file/reader.hpp>
-#include <ergon/reporters/output.hpp>
+#include <ergon/reporters/calls/profile_formats.hpp>
 
 #include <functional>
 
@@ -10,6 +10,10 @@ namespace ergon::app {
 
 /// Adds the options of `report` for calls and samples.
 void describe_profile_options(Options& options);
+
+/// The options, besides those of a range, that choose what `read_profile` reads.
+[[nodiscard]] std::vector<Option> profile_scope_options();
+[[nodiscard]] Profile read_profile(const Arguments& arguments, const recording::Reader& reader);
 
 /// Whether a profile is asked for, or is what an import has to show. Throws a UsageError if another
 /// view is asked for too.
