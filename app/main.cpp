@@ -11,9 +11,10 @@ namespace ergon::app {
 namespace {
 
 std::vector<Command> all_commands() {
-  return {monitor_command(), run_command(),       compare_command(), top_command(),
-          record_command(),  import_command(),    report_command(),  query_command(), export_command(),
-          replay_command(),  calibrate_command(), events_command(),  doctor_command()};
+  return {monitor_command(), run_command(),    compare_command(),   top_command(),
+          record_command(),  import_command(), report_command(),    query_command(),
+          export_command(),  replay_command(), calibrate_command(), events_command(),
+          doctor_command()};
 }
 
 std::string overview() {

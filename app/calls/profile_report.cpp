@@ -23,14 +23,15 @@ std::vector<Option> profile_views() {
 }
 
 std::vector<Option> profile_choices() {
-  std::vector<Option> options{{"diff", "OTHER", "show how another recording differs"},
-          {"sort", "COLUMN", "self, total, calls, samples, self_joules, total_joules or name"},
-          {"filter", "TEXT", "only functions with this in their name"},
-          {"exclude", "TEXT", "no functions with this in their name"},
-          {"depth", "N", "only this many levels of the tree"},
-          {"min-percent", "P", "no lines with less of the total (0.5 in a tree's table, else 0)"}};
-std::ranges::move(profile_scope_options(), std::back_inserter(options));
-return options;
+  std::vector<Option> options{
+      {"diff", "OTHER", "show how another recording differs"},
+      {"sort", "COLUMN", "self, total, calls, samples, self_joules, total_joules or name"},
+      {"filter", "TEXT", "only functions with this in their name"},
+      {"exclude", "TEXT", "no functions with this in their name"},
+      {"depth", "N", "only this many levels of the tree"},
+      {"min-percent", "P", "no lines with less of the total (0.5 in a tree's table, else 0)"}};
+  std::ranges::move(profile_scope_options(), std::back_inserter(options));
+  return options;
 }
 
 template <class Number>
@@ -91,8 +92,10 @@ recording::ProfileScope profile_scope(const Arguments& arguments, const CallStor
 } // namespace
 
 std::vector<Option> profile_scope_options() {
-return {{"thread", "TID|NAME", "only this thread, or those of this name"}, {"pid", "N", "only this process"},
-{"clock", "NAME", "wall, or cpu, which leaves out waiting (cpu if it was recorded)"}, {"source", "NAME", "calls or samples, where a recording has both (calls)"}};
+  return {{"thread", "TID|NAME", "only this thread, or those of this name"},
+          {"pid", "N", "only this process"},
+          {"clock", "NAME", "wall, or cpu, which leaves out waiting (cpu if it was recorded)"},
+          {"source", "NAME", "calls or samples, where a recording has both (calls)"}};
 }
 
 Profile read_profile(const Arguments& arguments, const recording::Reader& reader) {

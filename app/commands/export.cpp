@@ -19,9 +19,12 @@ enum class ExportFormat : std::uint8_t { trace_event, folded, pprof, csv };
 using ExportJob = std::function<void(Output&)>;
 
 void describe_export(Options& options) {
-  options.add("Output", {{"format", "NAME", "trace-event, folded, pprof or csv (as the name after -o suggests)"},
-                         {"weight", "NAME", "for folded: time, samples, calls or joules (samples, else time)"},
-                         {"table", "NAME", "for csv: calls, samples, thread_state or ticks (the first that it has)"}});
+  options.add(
+      "Output",
+      {{"format", "NAME", "trace-event, folded, pprof or csv (as the name after -o suggests)"},
+       {"weight", "NAME", "for folded: time, samples, calls or joules (samples, else time)"},
+       {"table", "NAME",
+        "for csv: calls, samples, thread_state or ticks (the first that it has)"}});
   describe_file_options(options, "the export");
   describe_range_options(options);
   options.add("For folded and pprof", profile_scope_options());
@@ -33,7 +36,11 @@ ExportFormat export_format(const Arguments& arguments) {
     return static_cast<ExportFormat>(*chosen);
   using enum ExportFormat;
   const auto path = lower_case(arguments.text("output").value_or(""));
-  for (const auto& [ending, format] : {std::pair{".json", trace_event}, {".folded", folded}, {".pprof", pprof}, {".pb.gz", pprof}, {".csv", csv}})
+  for (const auto& [ending, format] : {std::pair{".json", trace_event},
+                                       {".folded", folded},
+                                       {".pprof", pprof},
+                                       {".pb.gz", pprof},
+                                       {".csv", csv}})
     if (path.ends_with(ending))
       return format;
   throw UsageError{"give --format: trace-event, folded, pprof or csv"};
@@ -47,8 +54,10 @@ void refuse_foreign_options(const Arguments& arguments, ExportFormat format) {
   only_for("weight", format == ExportFormat::folded, "folded");
   only_for("table", format == ExportFormat::csv, "csv");
   for (const auto& option : profile_scope_options())
-    only_for(option.name, format == ExportFormat::folded || format == ExportFormat::pprof, "folded or pprof");
-  if (format == ExportFormat::pprof && arguments.text("output").value_or("-") == "-" && ::isatty(STDOUT_FILENO) == 1)
+    only_for(option.name, format == ExportFormat::folded || format == ExportFormat::pprof,
+             "folded or pprof");
+  if (format == ExportFormat::pprof && arguments.text("output").value_or("-") == "-" &&
+      ::isatty(STDOUT_FILENO) == 1)
     throw UsageError{"pprof's format is binary; give -o FILE"};
 }
 
@@ -67,33 +76,43 @@ ExportJob folded_job(const Arguments& arguments, const recording::Reader& reader
   const auto usual = tree.basis.sampled ? Weight::samples : Weight::time;
   const auto weight = chosen ? static_cast<Weight>(*chosen) : usual;
   if (!exports::has_weight(tree.basis, weight))
-    throw Error{fmt::format("the {} of {} have no {}{}", tree.basis.sampled ? "samples" : "calls", reader.name(), names[*chosen],
+    throw Error{fmt::format(
+        "the {} of {} have no {}{}", tree.basis.sampled ? "samples" : "calls", reader.name(),
+        names[*chosen],
         weight == Weight::joules ? ", which need a recording's power and CPU time" : "")};
   if (const auto joules = tree.basis.joules({}); weight == Weight::joules)
-    say(fmt::format("the numbers are nanojoules, {}{}", joules.power_source(), joules.has(Mark::partial) ? ", and a lower bound" : ""));
-  return [tree = std::move(tree), weight](Output& output) { exports::write_folded(tree, weight, output); };
+    say(fmt::format("the numbers are nanojoules, {}{}", joules.power_source(),
+                    joules.has(Mark::partial) ? ", and a lower bound" : ""));
+  return [tree = std::move(tree), weight](Output& output) {
+    exports::write_folded(tree, weight, output);
+  };
 }
 
 ExportJob pprof_job(const Arguments& arguments, const recording::Reader& reader) {
   return [profile = read_profile(arguments, reader), &reader](Output& output) {
-    exports::write_pprof(profile.tree, {profile.time_ns - profile.interval_ns, profile.time_ns}, reader.description().imported, output);
+    exports::write_pprof(profile.tree, {profile.time_ns - profile.interval_ns, profile.time_ns},
+                         reader.description().imported, output);
   };
 }
 
 ExportJob csv_job(const Arguments& arguments, const recording::CallStore& store) {
   const auto& reader = store.reader();
   const std::vector<std::string> names{"calls", "samples", "thread_state", "ticks"};
-  const std::array present{store.has_calls(), store.has_samples(), reader.extent(recording::streams::scheduling).has_value(),
+  const std::array present{store.has_calls(), store.has_samples(),
+                           reader.extent(recording::streams::scheduling).has_value(),
                            reader.extent(recording::streams::frames).has_value()};
-  constexpr std::array writers{exports::write_calls_csv, exports::write_samples_csv, exports::write_states_csv, exports::write_ticks_csv};
+  constexpr std::array writers{exports::write_calls_csv, exports::write_samples_csv,
+                               exports::write_states_csv, exports::write_ticks_csv};
   const auto range = export_range(arguments, store);
   const auto first = static_cast<std::size_t>(std::ranges::find(present, true) - present.begin());
   const auto table = arguments.choice("table", names).value_or(first);
   if (!present.at(table))
-    throw Error{fmt::format("{} has no {}; try --table {}", reader.name(), names[table], names.at(first))};
+    throw Error{
+        fmt::format("{} has no {}; try --table {}", reader.name(), names[table], names.at(first))};
   if (!arguments.has("table") && std::ranges::count(present, true) > 1)
     say(fmt::format("this is the table {}; --table chooses another", names[table]));
-  return [&store, range, write = writers.at(table)](Output& output) { write(store, range, output); };
+  return
+      [&store, range, write = writers.at(table)](Output& output) { write(store, range, output); };
 }
 
 int run_export(const Arguments& arguments) {

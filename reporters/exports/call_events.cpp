@@ -14,7 +14,8 @@ class CallEvents {
 public:
   CallEvents(const recording::CallStore& store, recording::TimeRange range, EventList& events)
       : store_{store}, range_{range}, events_{events},
-        endings_{store.names(), [](std::string_view name) { return ",\"name\":" + json_string(name) + '}'; }} {}
+        endings_{store.names(),
+                 [](std::string_view name) { return ",\"name\":" + json_string(name) + '}'; }} {}
 
   void add_thread(const recording::CallThread& thread) {
     const auto head = [&](char phase) {
@@ -25,13 +26,15 @@ public:
     inside_ = false;
     cpu_ns_ = 0;
     // The last block says which calls never closed, however early it ends.
-    const auto first = std::partition_point(thread.blocks.begin(), thread.blocks.end() - 1,
+    const auto first = std::partition_point(
+        thread.blocks.begin(), thread.blocks.end() - 1,
         [&](const auto& block) { return block.range.last_ns < range_.first_ns; });
     store_.read_head(*first, head_);
     open_.clear();
     for (const auto& call : head_.open)
       open_.push_back(call.symbol);
-    for (auto block = first; block != thread.blocks.end() && block->range.first_ns <= range_.last_ns; ++block)
+    for (auto block = first;
+         block != thread.blocks.end() && block->range.first_ns <= range_.last_ns; ++block)
       add_block(*block);
     enter_range();
     for (; !open_.empty() && range_.last_ns < store_.extent()->last_ns; open_.pop_back())
@@ -93,7 +96,8 @@ private:
 
 } // namespace
 
-void add_call_events(const recording::CallStore& store, recording::TimeRange range, EventList& events) {
+void add_call_events(const recording::CallStore& store, recording::TimeRange range,
+                     EventList& events) {
   CallEvents calls{store, range, events};
   for (const auto& thread : store.threads())
     if (!thread.blocks.empty())

@@ -27,7 +27,9 @@ public:
     return text_;
   }
 
-  [[nodiscard]] std::int64_t whole_microseconds(std::int64_t ts) const { return (ts - origin_ns_) / 1000; }
+  [[nodiscard]] std::int64_t whole_microseconds(std::int64_t ts) const {
+    return (ts - origin_ns_) / 1000;
+  }
 
   void add_microseconds(std::int64_t ns) {
     if (ns < 0) [[unlikely]] {
@@ -35,7 +37,9 @@ public:
       ns = -ns;
     }
     text_.add_integer(ns / 1000);
-    const auto digit = [rest = ns % 1000](int unit) { return static_cast<char>('0' + rest / unit % 10); };
+    const auto digit = [rest = ns % 1000](int unit) {
+      return static_cast<char>('0' + rest / unit % 10);
+    };
     const std::array fraction{'.', digit(100), digit(10), digit(1)};
     text_.add({fraction.data(), fraction.size()});
   }

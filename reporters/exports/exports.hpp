@@ -12,7 +12,8 @@ namespace ergon::exports {
 [[nodiscard]] std::optional<recording::TimeRange> extent_of(const recording::CallStore& store);
 
 /// Chrome's trace-event JSON, with calls, samples, thread states and power.
-void write_trace_event(const recording::CallStore& store, recording::TimeRange range, Output& output);
+void write_trace_event(const recording::CallStore& store, recording::TimeRange range,
+                       Output& output);
 
 /// What the number after a folded stack is: nanoseconds, samples, calls or nanojoules.
 enum class Weight { time, samples, calls, joules };
@@ -27,8 +28,10 @@ void write_folded(const CallTree& tree, Weight weight, Output& output);
 void write_pprof(const CallTree& tree, recording::TimeRange covered, bool imported, Output& output);
 
 void write_calls_csv(const recording::CallStore& store, recording::TimeRange range, Output& output);
-void write_samples_csv(const recording::CallStore& store, recording::TimeRange range, Output& output);
-void write_states_csv(const recording::CallStore& store, recording::TimeRange range, Output& output);
+void write_samples_csv(const recording::CallStore& store, recording::TimeRange range,
+                       Output& output);
+void write_states_csv(const recording::CallStore& store, recording::TimeRange range,
+                      Output& output);
 void write_ticks_csv(const recording::CallStore& store, recording::TimeRange range, Output& output);
 
 } // namespace ergon::exports

@@ -16,7 +16,8 @@ std::string folded_frame(std::string_view name) {
   for (std::size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
     const bool outermost = i == 0 || i + 1 == text.size();
-    if (letter == ';' || (letter == ' ' && outermost) || (i == 0 && (letter == '#' || text.starts_with("//"))))
+    if (letter == ';' || (letter == ' ' && outermost) ||
+        (i == 0 && (letter == '#' || text.starts_with("//"))))
       frame += fmt::format("\\x{:02x}", letter);
     else
       frame += letter;

@@ -36,7 +36,8 @@ public:
       if (watts != 0 && !now.contains(track))
         set(track, 0, ts);
     for (const auto& [track, watts] : now)
-      if (const auto before = latest_.find(track); before == latest_.end() || before->second != watts)
+      if (const auto before = latest_.find(track);
+          before == latest_.end() || before->second != watts)
         set(track, watts, ts);
     latest_ = std::move(now);
   }
@@ -53,7 +54,8 @@ private:
 
   void set(const std::string& track, double watts, std::int64_t ts) {
     if (!std::exchange(named_, true))
-      events_.start(fmt::format(R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":"Power"}}}})", power_pid));
+      events_.start(fmt::format(
+          R"({{"ph":"M","pid":{},"name":"process_name","args":{{"name":"Power"}}}})", power_pid));
     auto& text = events_.start(head_, ts);
     text.add(track);
     text.add_nine_decimals(watts);
@@ -69,7 +71,8 @@ private:
 
 } // namespace
 
-void add_power_events(const recording::Reader& reader, recording::TimeRange range, EventList& events) {
+void add_power_events(const recording::Reader& reader, recording::TimeRange range,
+                      EventList& events) {
   PowerTracks tracks{events};
   std::int64_t end_ns = 0;
   recording::FrameReader frames{reader, range};

@@ -18,7 +18,8 @@ class Gzip {
 public:
   explicit Gzip(Output& output) : output_{output} {
     constexpr int gzip_header = 16;
-    if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + gzip_header, MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
+    if (deflateInit2(&stream_, Z_BEST_SPEED, Z_DEFLATED, MAX_WBITS + gzip_header, MAX_MEM_LEVEL,
+                     Z_DEFAULT_STRATEGY) != Z_OK)
       throw std::bad_alloc{};
   }
   Gzip(const Gzip&) = delete;
@@ -44,7 +45,18 @@ private:
 
 /// The numbers of the fields in pprof's profile.proto.
 namespace field {
-enum Profile : protozero::pbf_tag_type { sample_type = 1, sample = 2, mapping = 3, location = 4, function = 5, string_table = 6, time_nanos = 9, duration_nanos = 10, comment = 13, default_sample_type = 14 };
+enum Profile : protozero::pbf_tag_type {
+  sample_type = 1,
+  sample = 2,
+  mapping = 3,
+  location = 4,
+  function = 5,
+  string_table = 6,
+  time_nanos = 9,
+  duration_nanos = 10,
+  comment = 13,
+  default_sample_type = 14
+};
 enum ValueType : protozero::pbf_tag_type { type = 1, unit = 2 };
 enum Sample : protozero::pbf_tag_type { location_id = 1, value = 2 };
 enum Mapping : protozero::pbf_tag_type { id = 1, filename = 5, has_functions = 7 };
@@ -61,9 +73,10 @@ public:
   void add_types() {
     const auto& basis = tree_.basis;
     const auto* clock = basis.sampled || basis.clock == CallClock::cpu ? "cpu" : "wall";
-    for (const auto& [weight, type, unit] :
-         {std::tuple{Weight::samples, "samples", "count"}, {Weight::calls, "calls", "count"},
-          {Weight::time, clock, "nanoseconds"}, {Weight::joules, "energy", "nanojoules"}}) {
+    for (const auto& [weight, type, unit] : {std::tuple{Weight::samples, "samples", "count"},
+                                             {Weight::calls, "calls", "count"},
+                                             {Weight::time, clock, "nanoseconds"},
+                                             {Weight::joules, "energy", "nanojoules"}}) {
       if (!has_weight(basis, weight))
         continue;
       weights_.push_back(weight);
@@ -75,7 +88,8 @@ public:
     }
     add_text(field::default_sample_type, basis.has_time ? clock : "samples");
     if (const auto joules = basis.joules({}); joules.known())
-      add_text(field::comment, "energy is " + std::string{joules.power_source()} + (joules.has(Mark::partial) ? ", and a lower bound" : ""));
+      add_text(field::comment, "energy is " + std::string{joules.power_source()} +
+                                   (joules.has(Mark::partial) ? ", and a lower bound" : ""));
   }
 
   void add_times(recording::TimeRange covered, bool imported) {
@@ -110,7 +124,8 @@ public:
     for (const auto& node : std::span{tree_.nodes}.subspan(1)) {
       path.resize(node.depth);
       path.back() = node.function;
-      std::ranges::transform(weights_, values.begin(), [&](Weight weight) { return weight_of(node.self, weight); });
+      std::ranges::transform(weights_, values.begin(),
+                             [&](Weight weight) { return weight_of(node.self, weight); });
       if (std::ranges::count(values, 0) == std::ssize(values))
         continue;
       pass_on();
@@ -163,7 +178,8 @@ private:
 
 } // namespace
 
-void write_pprof(const CallTree& tree, recording::TimeRange covered, bool imported, Output& output) {
+void write_pprof(const CallTree& tree, recording::TimeRange covered, bool imported,
+                 Output& output) {
   PprofWriter writer{tree, output};
   writer.add_types();
   writer.add_times(covered, imported);

@@ -16,9 +16,12 @@ namespace {
 class ThreadProfile {
 public:
   ThreadProfile(const Sample& first, std::size_t id, const CallNames& names, EventList& events)
-      : head_{fmt::format(R"({{"ph":"P","cat":"disabled-by-default-v8.cpu_profiler","id":"{:#x}","pid":{},"tid":{},"ts":)", id, first.pid, first.tid)},
+      : head_{fmt::format(
+            R"({{"ph":"P","cat":"disabled-by-default-v8.cpu_profiler","id":"{:#x}","pid":{},"tid":{},"ts":)",
+            id, first.pid, first.tid)},
         names_{names}, events_{events}, now_us_{events.whole_microseconds(first.ts)} {
-    events_.start(head_, first.ts).add(fmt::format(R"(,"name":"Profile","args":{{"data":{{"startTime":{}}}}}}})", now_us_));
+    events_.start(head_, first.ts)
+        .add(fmt::format(R"(,"name":"Profile","args":{{"data":{{"startTime":{}}}}}}})", now_us_));
   }
 
   void add_chunk(std::span<const Sample> samples) {
@@ -59,8 +62,9 @@ private:
         continue;
       }
       const auto [caller, symbol] = names_.stack(*id);
-      text.add(fmt::format(R"({{"id":{},"parent":{},"callFrame":{{"functionName":{},"url":{}}}}})", *id + 1, caller + 1,
-          json_string(names_.symbol(symbol).name), json_string(names_.symbol(symbol).module)));
+      text.add(fmt::format(R"({{"id":{},"parent":{},"callFrame":{{"functionName":{},"url":{}}}}})",
+                           *id + 1, caller + 1, json_string(names_.symbol(symbol).name),
+                           json_string(names_.symbol(symbol).module)));
     }
   }
 
@@ -75,7 +79,8 @@ private:
 
 } // namespace
 
-void add_sample_events(const recording::CallStore& store, recording::TimeRange range, EventList& events) {
+void add_sample_events(const recording::CallStore& store, recording::TimeRange range,
+                       EventList& events) {
   constexpr std::ptrdiff_t most_in_chunk = 256;
   const auto thread_of = [](const Sample& sample) { return std::pair{sample.pid, sample.tid}; };
   std::map<std::pair<int, int>, ThreadProfile> profiles;
@@ -86,8 +91,10 @@ void add_sample_events(const recording::CallStore& store, recording::TimeRange r
     std::ranges::stable_sort(sorted, {}, thread_of);
     for (auto first = sorted.begin(); first != sorted.end();) {
       const auto thread = thread_of(*first);
-      const auto end = std::ranges::upper_bound(first, first + std::min(most_in_chunk, sorted.end() - first), thread, {}, thread_of);
-      profiles.try_emplace(thread, *first, profiles.size() + 1, store.names(), events).first->second.add_chunk({first, end});
+      const auto end = std::ranges::upper_bound(
+          first, first + std::min(most_in_chunk, sorted.end() - first), thread, {}, thread_of);
+      profiles.try_emplace(thread, *first, profiles.size() + 1, store.names(), events)
+          .first->second.add_chunk({first, end});
       first = end;
     }
   }

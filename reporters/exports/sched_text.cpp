@@ -14,7 +14,12 @@ namespace {
 /// ftrace's text has no escapes, and its readers split it at spaces and equals signs.
 std::string ftrace_word(std::string_view name) {
   auto word = printable(name);
-  std::ranges::replace_if(word, [](char letter) { return std::string_view{" =\"\\<"}.find(letter) != std::string_view::npos; }, '_');
+  std::ranges::replace_if(
+      word,
+      [](char letter) {
+        return std::string_view{" =\"\\<"}.find(letter) != std::string_view::npos;
+      },
+      '_');
   return word;
 }
 
@@ -54,7 +59,8 @@ private:
       const auto& thread = names_.thread(position);
       known.name = thread.name.empty() ? "<...>" : ftrace_word(thread.name);
       known.tid = std::to_string(tid);
-      known.lead = fmt::format("{}-{} ({}) [", known.name, tid, thread.pid > 0 ? std::to_string(thread.pid) : "-----");
+      known.lead = fmt::format("{}-{} ({}) [", known.name, tid,
+                               thread.pid > 0 ? std::to_string(thread.pid) : "-----");
     }
     return known;
   }
@@ -65,7 +71,8 @@ private:
     text_.pass_on();
     text_.add(spelt(tid).lead);
     std::array<char, 64> stamp{};
-    text_.add({stamp.data(), fmt::format_to(stamp.data(), FMT_COMPILE("{:03}] {}.{:09}: "), cpu, ns / billion, ns % billion)});
+    text_.add({stamp.data(), fmt::format_to(stamp.data(), FMT_COMPILE("{:03}] {}.{:09}: "), cpu,
+                                            ns / billion, ns % billion)});
     text_.add(event);
   }
 
@@ -100,7 +107,8 @@ private:
   /// Wakings are recorded without their CPU, but the waker's is known from the switches.
   void add_waking(std::string_view name, const SchedEvent& event) {
     const auto cpu = std::ranges::find(running_, event.other);
-    start_line(event.other, cpu == running_.end() ? 0 : static_cast<int>(cpu - running_.begin()), name);
+    start_line(event.other, cpu == running_.end() ? 0 : static_cast<int>(cpu - running_.begin()),
+               name);
     add_thread(": comm=", " pid=", event.tid);
     text_.add(" prio=120 target_cpu=000\\n");
   }
@@ -135,7 +143,8 @@ private:
 
 } // namespace
 
-void add_sched_text(const recording::Reader& reader, recording::TimeRange range, std::int64_t origin_ns, Spool& text) {
+void add_sched_text(const recording::Reader& reader, recording::TimeRange range,
+                    std::int64_t origin_ns, Spool& text) {
   const recording::Segments segments{reader};
   if (segments.size() == 0)
     return;
@@ -143,7 +152,8 @@ void add_sched_text(const recording::Reader& reader, recording::TimeRange range,
   recording::StatePlayer player{segments, range.first_ns};
   player.play_until(range.first_ns - 1, [](std::span<const StateRow>) {});
   auto rows = player.pending();
-  std::ranges::stable_partition(rows, [](const StateRow& row) { return row.state != ThreadState::running; });
+  std::ranges::stable_partition(
+      rows, [](const StateRow& row) { return row.state != ThreadState::running; });
   for (const auto& row : rows) {
     if (row.dur >= 0)
       continue;

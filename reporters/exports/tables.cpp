@@ -117,8 +117,9 @@ void write_states_csv(const recording::CallStore& store, TimeRange range, Output
   const recording::ThreadNames names{store.reader()};
   const auto extent = store.reader().extent(recording::streams::scheduling).value_or(range);
   const auto add_row = [&](const StateRow& row, bool goes_on) {
-if (row.ts < range.first_ns && row.dur >= 0 && row.ts + row.dur <= range.first_ns) return;
-add_cut(text, row.ts, row.dur, range, goes_on);
+    if (row.ts < range.first_ns && row.dur >= 0 && row.ts + row.dur <= range.first_ns)
+      return;
+    add_cut(text, row.ts, row.dur, range, goes_on);
     add_cell(text, row.tid);
     text.add(to_string(row.state));
     text.add(',');
@@ -132,21 +133,26 @@ add_cut(text, row.ts, row.dur, range, goes_on);
     text.add('\n');
     text.pass_on();
   };
-  
+
   recording::StatePlayer player{segments, range.first_ns};
   player.play_until(range.first_ns - 1, [](std::span<const StateRow>) {});
   // A row that is handed out unclosed was given up or ended its thread, and does not last.
-  player.play_until(range.last_ns, [&](std::span<const StateRow> rows) { for (const auto& row : rows) add_row(row, false); });
-for (const auto& row : player.pending()) add_row(row, range.last_ns < extent.last_ns);
+  player.play_until(range.last_ns, [&](std::span<const StateRow> rows) {
+    for (const auto& row : rows)
+      add_row(row, false);
+  });
+  for (const auto& row : player.pending())
+    add_row(row, range.last_ns < extent.last_ns);
   text.flush();
 }
 
 void write_ticks_csv(const recording::CallStore& store, TimeRange range, Output& output) {
   output.batch();
   const std::shared_ptr<Output> borrowed{std::shared_ptr<Output>{}, &output};
-  report_ticks(store.reader(), range, {"the export", [&] {
-                                         return std::make_unique<PublicNames>(make_reporter({.format = "csv"}, borrowed));
-                                       }});
+  report_ticks(store.reader(), range,
+               {"the export", [&] {
+                  return std::make_unique<PublicNames>(make_reporter({.format = "csv"}, borrowed));
+                }});
   output.flush();
 }
 

@@ -19,8 +19,9 @@ std::int64_t origin_of(const recording::CallStore& store) {
 void add_thread_names(const recording::CallStore& store, EventList& events) {
   for (const auto& thread : store.threads()) {
     const auto name_of = [&](std::string_view what) {
-      events.start(fmt::format(R"({{"ph":"M","pid":{},"tid":{},"name":"{}_name","args":{{"name":{}}}}})",
-                               thread.pid, thread.tid, what, json_string(thread.name)));
+      events.start(
+          fmt::format(R"({{"ph":"M","pid":{},"tid":{},"name":"{}_name","args":{{"name":{}}}}})",
+                      thread.pid, thread.tid, what, json_string(thread.name)));
     };
     // A thread of unknown pid has only scheduler events, whose text names it.
     if (thread.name.empty() || (thread.pid == 0 && store.reader().description().threads))
@@ -42,7 +43,8 @@ std::optional<recording::TimeRange> extent_of(const recording::CallStore& store)
   return whole;
 }
 
-void write_trace_event(const recording::CallStore& store, recording::TimeRange range, Output& output) {
+void write_trace_event(const recording::CallStore& store, recording::TimeRange range,
+                       Output& output) {
   const auto& reader = store.reader();
   const auto origin_ns = origin_of(store);
   Spool text{output};
@@ -51,7 +53,7 @@ void write_trace_event(const recording::CallStore& store, recording::TimeRange r
   add_thread_names(store, events);
   add_power_events(reader, range, events);
   add_call_events(store, range, events);
-add_sample_events(store, range, events);
+  add_sample_events(store, range, events);
   text.add("\n]");
   if (reader.extent(recording::streams::scheduling)) {
     text.add(",\n\"systemTraceEvents\":\"# tracer: nop\\n");

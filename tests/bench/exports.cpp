@@ -25,10 +25,16 @@ void compare_exports() {
   const auto dump = [&](const std::string& form, const std::string& sink) {
     return Words{"sh", "-c", fmt::format("uftrace dump -d {} {} {}", in("data"), form, sink)};
   };
-  must_succeed(dump("--chrome", fmt::format("| {} import - -o {}", ergon_program(), in("fib.ergon"))));
+  must_succeed(
+      dump("--chrome", fmt::format("| {} import - -o {}", ergon_program(), in("fib.ergon"))));
 
-  for (const auto& [format, form] : {std::pair<std::string, std::string>{"trace-event", "--chrome"}, {"folded", "--flame-graph"}, {"pprof", ""}, {"csv", ""}}) {
-    const std::array commands{ergon_with({"export", in("fib.ergon"), "--format", format, "-o", "/dev/null"}), dump(form, ">/dev/null")};
+  for (const auto& [format, form] : {std::pair<std::string, std::string>{"trace-event", "--chrome"},
+                                     {"folded", "--flame-graph"},
+                                     {"pprof", ""},
+                                     {"csv", ""}}) {
+    const std::array commands{
+        ergon_with({"export", in("fib.ergon"), "--format", format, "-o", "/dev/null"}),
+        dump(form, ">/dev/null")};
     const auto costs = interleaved_figures(form.empty() ? 1 : 2, rounds(3), [&](std::size_t which) {
       const auto outcome = must_succeed(commands.at(which));
       return Figures{outcome.cpu_seconds(), static_cast<double>(outcome.used.ru_maxrss) / 1024};

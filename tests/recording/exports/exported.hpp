@@ -22,7 +22,8 @@ struct EveryKind : Recorded {
     enum : SymbolId { leave, main, hostile, leaf, open };
     const auto rows = make_rows({{Kind::command, "prog --token hunter2"}});
     const auto own_rows = std::make_shared<const std::vector<Row>>(1, rows->back());
-    const std::vector<ThreadInfo> threads{{10, 10, "prog", own_rows}, {11, 10, hostile_name, own_rows}};
+    const std::vector<ThreadInfo> threads{{10, 10, "prog", own_rows},
+                                          {11, 10, hostile_name, own_rows}};
     const auto events = [](int tid, const std::vector<std::pair<int, SymbolId>>& steps) {
       ThreadCalls calls{10, tid};
       for (const auto& [ms, symbol] : steps) {
@@ -32,20 +33,31 @@ struct EveryKind : Recorded {
       return calls;
     };
     std::array<CallBatch, 2> calls{
-        CallBatch{.symbols = {{"main", "/bin/prog"}, {hostile_name, "/lib/\"x\"\n.so"}, {"leaf(int)", "/bin/prog"}, {"open"}},
+        CallBatch{.symbols = {{"main", "/bin/prog"},
+                              {hostile_name, "/lib/\"x\"\n.so"},
+                              {"leaf(int)", "/bin/prog"},
+                              {"open"}},
                   .stacks = {{0, main}, {1, hostile}, {2, leaf}},
                   .threads = threads,
-                  .calls = {events(10, {{100, main}, {200, hostile}, {300, leaf}, {400, leave}, {600, leave}})},
-                  .samples = {{at_ms(150), 10, 10, 1, 1, 1000}, {at_ms(250), 10, 11, 2, 1, 2000}, {at_ms(350), 10, 10, 3, 1, 3000}}},
-        CallBatch{.calls = {events(10, {{1200, leaf}, {1500, leave}, {1900, leave}}), events(11, {{1700, open}})},
+                  .calls = {events(
+                      10, {{100, main}, {200, hostile}, {300, leaf}, {400, leave}, {600, leave}})},
+                  .samples = {{at_ms(150), 10, 10, 1, 1, 1000},
+                              {at_ms(250), 10, 11, 2, 1, 2000},
+                              {at_ms(350), 10, 10, 3, 1, 3000}}},
+        CallBatch{.calls = {events(10, {{1200, leaf}, {1500, leave}, {1900, leave}}),
+                            events(11, {{1700, open}})},
                   .samples = {{at_ms(1300), 10, 10, 3, 1, 4000}}}};
     using enum ThreadState;
     std::array<SchedBatch, 2> scheduling{
-        SchedBatch{.events = {SchedEvent::found(at_ms(0), 10, running, 0), SchedEvent::found(at_ms(0), 11, sleeping, 0),
-                              SchedEvent::waking(at_ms(500), 11, 10), SchedEvent::switched(at_ms(550), 1, 0, runnable, 11),
-                              SchedEvent::switched(at_ms(700), 1, 11, blocked, 0), SchedEvent::reason(at_ms(700), 11, IoWait::yes, 1)},
+        SchedBatch{.events = {SchedEvent::found(at_ms(0), 10, running, 0),
+                              SchedEvent::found(at_ms(0), 11, sleeping, 0),
+                              SchedEvent::waking(at_ms(500), 11, 10),
+                              SchedEvent::switched(at_ms(550), 1, 0, runnable, 11),
+                              SchedEvent::switched(at_ms(700), 1, 11, blocked, 0),
+                              SchedEvent::reason(at_ms(700), 11, IoWait::yes, 1)},
                    .threads = threads},
-        SchedBatch{.events = {SchedEvent::waking(at_ms(1600), 11, 0), SchedEvent::switched(at_ms(1950), 0, 10, sleeping, 11)}}};
+        SchedBatch{.events = {SchedEvent::waking(at_ms(1600), 11, 0),
+                              SchedEvent::switched(at_ms(1950), 0, 10, sleeping, 11)}}};
     const auto joules = make_column({Section::field, "joules", "J"});
     const auto seconds = make_column({Section::field, "cpu_seconds", "s"});
     std::vector<Frame> frames(2);
@@ -73,7 +85,8 @@ inline std::string output_of(const Words& arguments) {
   return outcome.out;
 }
 
-inline std::string export_of(const Recorded& recorded, const std::string& format, const Words& more = {}) {
+inline std::string export_of(const Recorded& recorded, const std::string& format,
+                             const Words& more = {}) {
   return output_of(Words{"export", recorded.path, "--format", format} + more);
 }
 
