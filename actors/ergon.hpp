@@ -10,4 +10,6 @@
 #include <ergon/actors/runtime/runtime.hpp>
 #include <ergon/bus/power.hpp>
 #include <ergon/formulas/custom/plugin.hpp>
+#include <ergon/reporters/fleet/influx.hpp>
+#include <ergon/reporters/fleet/prometheus.hpp>
 #include <ergon/reporters/formats.hpp>

@@ -2,6 +2,7 @@
 #include <ergon/app/manual.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/reporters/output.hpp>
+#include <ergon/sensors/system/privilege.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -83,6 +84,7 @@ void say(const std::string& text) {
 int main(int count, char** words) {
   using namespace ergon;
   try {
+    give_up_file_privileges();
     const int status = app::dispatch({words + 1, words + count});
     if (std::fflush(stdout) != 0)
       throw Error{with_errno("cannot write to standard output", errno)};

@@ -66,7 +66,12 @@ void add_output(const Arguments& arguments, const Meter& meter, const OutputStyl
     settings.reporter_needs = hwpc_needs(format.topology);
   if (const auto how = arguments.text("aggregate"))
     settings.aggregator = Aggregator::named(*how);
-  const auto destination = std::make_shared<Destination>(arguments, style.default_descriptor);
+  if ((arguments.has("prometheus") || arguments.has("influx")) && !arguments.has("format") &&
+      !arguments.has("output"))
+    return;
+  const auto destination = style.destination
+                               ? style.destination
+                               : std::make_shared<Destination>(arguments, style.default_descriptor);
   const auto make = [format, custom, destination, batch = style.batch] {
     const auto output = destination->open();
     if (custom.make)

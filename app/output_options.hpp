@@ -30,9 +30,11 @@ struct OutputStyle {
   bool ticks = true;  ///< If not set, only the summary is written.
   bool batch = false; ///< Nobody is waiting for each tick.
   int default_descriptor = STDOUT_FILENO;
+  std::shared_ptr<Destination> destination; ///< If set, it stands for the one in the options.
 };
 
-/// Adds the reporter and the aggregator that the options ask for.
+/// Adds the reporter and the aggregator that the options ask for. Where the results go to a
+/// database, there is that reporter only if a format or a file is asked for.
 void add_output(const Arguments& arguments, const Meter& meter, const OutputStyle& style,
                 MonitorSettings& settings);
 

@@ -9,6 +9,7 @@ build_packages=(
   libncurses-dev libprotozero-dev libjs-chart.js
   libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
   zlib1g-dev libsqlite3-dev libzstd-dev libelf-dev libdw-dev libdebuginfod-dev
+  libmicrohttpd-dev
 )
 # shellcheck disable=SC2034
 test_packages=(

@@ -2,7 +2,7 @@
 
 #include <ergon/actors/stages/supervised.hpp>
 #include <ergon/bus/descriptor.hpp>
-#include <ergon/bus/signals_blocked.hpp>
+#include <ergon/bus/system/signals_blocked.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/formulas/custom/plugin.hpp>
 

@@ -1,7 +1,7 @@
 #include <ergon/actors/profile/system_profile.hpp>
 
 #include <ergon/actors/runtime/runtime.hpp>
-#include <ergon/bus/signals_blocked.hpp>
+#include <ergon/bus/system/signals_blocked.hpp>
 
 #include <future>
 

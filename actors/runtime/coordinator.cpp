@@ -1,7 +1,7 @@
 #include <ergon/actors/runtime/coordinator.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/bus/signals_blocked.hpp>
+#include <ergon/bus/system/signals_blocked.hpp>
 
 #include <caf/actor_system.hpp>
 #include <caf/event_based_actor.hpp>

@@ -2,7 +2,7 @@
 
 #include <ergon/actors/runtime/actor.hpp>
 #include <ergon/actors/stages/messages.hpp>
-#include <ergon/bus/timer.hpp>
+#include <ergon/bus/system/timer.hpp>
 
 namespace ergon {
 

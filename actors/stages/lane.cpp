@@ -1,6 +1,6 @@
 #include <ergon/actors/stages/lane.hpp>
 
-#include <ergon/bus/signals_blocked.hpp>
+#include <ergon/bus/system/signals_blocked.hpp>
 
 namespace ergon {
 

@@ -1,14 +1,19 @@
 #include <ergon/actors/stages/reporter_actor.hpp>
 
+#include <ergon/bus/health.hpp>
+
 namespace ergon {
 
 ReporterActor::ReporterActor(Runtime& runtime, MonitorId monitor, Recipe<Reporter> recipe,
                              About about, Journal& journal)
     : Actor{runtime, recipe.name},
-      reporter_{std::move(recipe), runtime.time(), journal,
-                reporting_to<Reporter>(journal, [about = std::move(about)](Reporter& reporter) {
-                  reporter.start(about);
-                })} {
+      reporter_{
+          std::move(recipe), runtime.time(), journal,
+          reporting_to<Reporter>(journal, [&journal, about = std::move(about)](Reporter& reporter) {
+            if (auto* watcher = dynamic_cast<HealthWatcher*>(&reporter))
+              watcher->watch({&journal, [&journal] { return journal.counts(); }});
+            reporter.start(about);
+          })} {
   const auto handle = [this, &journal](const PowerReport& report) {
     if (report.frame.tick.interval_ns > 0)
       reporter_.call([&](Reporter& reporter) { reporter.report(report.frame); });

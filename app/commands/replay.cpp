@@ -2,6 +2,7 @@
 #include <ergon/app/common_options.hpp>
 #include <ergon/app/output_options.hpp>
 #include <ergon/app/recording_options.hpp>
+#include <ergon/app/service/exporters.hpp>
 #include <ergon/app/signals.hpp>
 
 #include <csignal>
@@ -17,6 +18,7 @@ void describe_replay(Options& options) {
   options.add("Power", {{"tdp", "WATTS", "what the recorded machine draws when fully busy"}});
   describe_output_options(options);
   options.add("Output", {{"summary", "", "write only the summary"}});
+  describe_export_options(options);
 }
 
 int run_replay(const Arguments& arguments) {
@@ -33,6 +35,8 @@ int run_replay(const Arguments& arguments) {
                                 std::filesystem::is_directory(input, error));
   }
   add_output(arguments, meter, {.ticks = !arguments.has("summary"), .batch = from_files}, settings);
+  Exporters exporters;
+  exporters.add(arguments, settings);
   meter.replay({.inputs = arguments.operands(),
                 .sensor = arguments.text("sensor").value_or(""),
                 .stop = signals.descriptor()},

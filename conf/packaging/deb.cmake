@@ -12,6 +12,8 @@ set(CPACK_DEBIAN_PROGRAM_PACKAGE_SECTION utils)
 set(CPACK_DEBIAN_PROGRAM_DESCRIPTION "The ergon command, with its manual and sample models.")
 # These are loaded only by the runs that need them, so dpkg-shlibdeps cannot see them.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4, libmuparser2v5, libdw1, libdebuginfod1")
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_DEPENDS libmicrohttpd12)
+set(CPACK_DEBIAN_PROGRAM_PACKAGE_CONTROL_EXTRA ${CMAKE_CURRENT_LIST_DIR}/conffiles)
 
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_NAME libergon-dev)
 set(CPACK_DEBIAN_LIBRARY_PACKAGE_SECTION libdevel)

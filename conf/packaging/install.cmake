@@ -25,6 +25,13 @@ install(CODE [[
 ergon_install_generated(zsh _ergon ${CMAKE_INSTALL_DATADIR}/zsh/\${zsh_folder})
 install(DIRECTORY conf DESTINATION ${CMAKE_INSTALL_DATADIR}/ergon COMPONENT program
   PATTERN packaging EXCLUDE)
+install(FILES conf/packaging/ergon.service DESTINATION lib/systemd/system COMPONENT program)
+# The unit reads /etc, so only a system-wide installation puts the sample there, over nobody's own.
+install(CODE "set(sample [[${PROJECT_SOURCE_DIR}/conf/ergon.conf]])" COMPONENT program)
+install(CODE [[
+  if(CMAKE_INSTALL_PREFIX MATCHES "^/usr(/local)?$" AND NOT EXISTS "$ENV{DESTDIR}/etc/ergon/ergon.conf")
+    file(INSTALL ${sample} DESTINATION /etc/ergon)
+  endif()]] COMPONENT program)
 install(DIRECTORY docs/ DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/ergon COMPONENT program)
 
 function(ergon_install_pkg_config name product)

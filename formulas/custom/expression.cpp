@@ -1,6 +1,6 @@
 #include <ergon/formulas/custom/expression.hpp>
 
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 #include <ergon/formulas/custom/row_formula.hpp>
 
 #include <cfenv>

@@ -21,8 +21,8 @@ namespace {
 
 [[noreturn]] void refuse(std::string_view step, int error_number) {
   if (error_number == EPERM)
-    throw Error{"the bpf back end is not permitted: it needs root, or CAP_BPF and CAP_PERFMON; run "
-                "with sudo, or see `ergon doctor`"};
+    throw Error{"the bpf back end is not permitted: it needs root, or CAP_BPF and CAP_PERFMON that "
+                "it inherits; run with sudo, or see `ergon doctor`"};
   if (error_number == EMFILE || error_number == ENFILE || error_number == ENOMEM)
     throw Error{with_errno(fmt::format("the bpf back end cannot {}", step), error_number)};
   throw Error{

@@ -1,9 +1,9 @@
 #include <ergon/sensors/containers/runtimes.hpp>
 
 #include <ergon/bus/error.hpp>
+#include <ergon/bus/system/http.hpp>
 #include <ergon/sensors/containers/cgroup_path.hpp>
 #include <ergon/sensors/system/files.hpp>
-#include <ergon/sensors/system/http.hpp>
 
 #include <cstdlib>
 #include <simdjson.h>

@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ergon/bus/finding.hpp>
-#include <ergon/bus/timer.hpp>
+#include <ergon/bus/system/timer.hpp>
 #include <ergon/sensors/energy/meter_set.hpp>
 #include <ergon/sensors/gpu/gpu_use_sensor.hpp>
 

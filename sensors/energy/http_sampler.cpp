@@ -1,9 +1,9 @@
 #include <ergon/sensors/energy/samplers.hpp>
 
 #include <ergon/bus/error.hpp>
+#include <ergon/bus/system/http.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/sensors/energy/meter_lines.hpp>
-#include <ergon/sensors/system/http.hpp>
 
 #include <fmt/format.h>
 #include <simdjson.h>

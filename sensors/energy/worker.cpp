@@ -1,7 +1,7 @@
 #include <ergon/sensors/energy/worker.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/bus/signals_blocked.hpp>
+#include <ergon/bus/system/signals_blocked.hpp>
 
 #include <array>
 #include <cerrno>

@@ -1,7 +1,7 @@
 #include <ergon/sensors/gpu/nvml.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 #include <ergon/sensors/energy/background_meter.hpp>
 
 #include <algorithm>

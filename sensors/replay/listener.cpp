@@ -1,10 +1,8 @@
-#include <ergon/bus/text.hpp>
+#include <ergon/bus/system/sockets.hpp>
 #include <ergon/sensors/replay/input.hpp>
 
 #include <fmt/format.h>
 #include <list>
-#include <netdb.h>
-#include <netinet/in.h>
 #include <sys/socket.h>
 
 namespace ergon::replay {
@@ -13,44 +11,10 @@ namespace {
 
 constexpr std::size_t most_connections = 256;
 
-void set_socket_option(const Descriptor& socket, int option) {
-  const int on = 1;
-  ::setsockopt(socket.number(), SOL_SOCKET, option, &on, sizeof on);
-}
-
-Descriptor listen_on(std::string_view address) {
-  const auto colon = address.rfind(':');
-  const std::string port{address.substr(colon + 1)};
-  std::string host{colon == std::string_view::npos ? "" : address.substr(0, colon)};
-  std::erase_if(host, [](char letter) { return letter == '[' || letter == ']'; });
-  if (!parse_number<std::uint16_t>(port))
-    throw UsageError{fmt::format("{} is not a port; write listen:[HOST:]PORT", excerpt(port))};
-
-  const auto failure = "cannot listen on " + printable(address);
-  const addrinfo hints{.ai_flags = AI_NUMERICSERV, .ai_socktype = SOCK_STREAM};
-  addrinfo* found = nullptr;
-  if (const int error =
-          ::getaddrinfo(host.empty() ? "127.0.0.1" : host.c_str(), port.c_str(), &hints, &found))
-    throw Error{fmt::format("{}: {}", failure, ::gai_strerror(error))};
-  const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner{found, ::freeaddrinfo};
-  // Where a name such as localhost has both kinds of address, the sensor uses IPv4.
-  for (auto* other = found->ai_next; other != nullptr && found->ai_family != AF_INET;
-       other = other->ai_next)
-    if (other->ai_family == AF_INET)
-      found = other;
-  Descriptor socket{::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
-  if (socket)
-    set_socket_option(socket, SO_REUSEADDR);
-  if (!socket || ::bind(socket.number(), found->ai_addr, found->ai_addrlen) != 0 ||
-      ::listen(socket.number(), SOMAXCONN) != 0)
-    throw Error{with_errno(failure, errno)};
-  return socket;
-}
-
 class Listener : public Input {
 public:
   Listener(std::string_view address, int stop, Intake& intake)
-      : socket_{listen_on(address)}, stop_{stop}, intake_{intake} {}
+      : socket_{listen_on(address, "listen:")}, stop_{stop}, intake_{intake} {}
 
   Arrival next(Record& record, Diagnostics& diagnostics) override {
     while (!take_record(record, diagnostics)) {
@@ -73,13 +37,7 @@ public:
   /// Short, since a live tick waits for this many to follow it unless the sensor pauses.
   [[nodiscard]] std::size_t window_ticks() const override { return 8; }
 
-  [[nodiscard]] int port() const override {
-    // The port is at the same place in both kinds of address.
-    sockaddr_in6 address{};
-    socklen_t size = sizeof address;
-    ::getsockname(socket_.number(), reinterpret_cast<sockaddr*>(&address), &size);
-    return ntohs(address.sin6_port);
-  }
+  [[nodiscard]] int port() const override { return port_of(socket_); }
 
 private:
   bool take_record(Record& record, Diagnostics& diagnostics) {

@@ -1,7 +1,7 @@
 #include <ergon/sensors/samples/unwind_table.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 
 #include <algorithm>
 #include <dwarf.h>

@@ -1,7 +1,7 @@
 #include <ergon/sensors/symbols/debug_files.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 #include <ergon/bus/text.hpp>
 
 #include <cstring>

@@ -8,11 +8,11 @@
 namespace ergon {
 
 /// Opens a perf event that closes on exec. On failure the result is empty and errno says why.
-[[nodiscard]] inline Descriptor open_perf_event(perf_event_attr& attributes, int pid, int cpu,
-                                                int group_fd) {
-  attributes.size = sizeof attributes;
-  return Descriptor{static_cast<int>(
-      ::syscall(SYS_perf_event_open, &attributes, pid, cpu, group_fd, PERF_FLAG_FD_CLOEXEC))};
-}
+[[nodiscard]] Descriptor open_perf_event(perf_event_attr& attributes, int pid, int cpu,
+                                         int group_fd);
+
+/// Whether perf_event_paranoid 2 would let this user open the event, whatever its setting is: it is
+/// an ordinary one, in user mode, on a task that they may trace.
+[[nodiscard]] bool is_users_own_event(const perf_event_attr& attributes, int pid);
 
 } // namespace ergon

@@ -1,6 +1,6 @@
 #include <ergon/sensors/gpu/gpus.hpp>
 
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 #include <ergon/sensors/gpu/drm_clients.hpp>
 #include <ergon/tests/sensors/energy/meter_rig.hpp>
 

@@ -1,7 +1,7 @@
-#include <ergon/sensors/system/http.hpp>
+#include <ergon/bus/system/http.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 #include <ergon/tests/sensors/system/http_server.hpp>
 
 namespace ergon::test {

@@ -1,4 +1,4 @@
-#include <ergon/bus/timer.hpp>
+#include <ergon/bus/system/timer.hpp>
 
 #include <ergon/bus/error.hpp>
 

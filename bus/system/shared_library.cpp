@@ -1,4 +1,4 @@
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 
 #include <ergon/bus/error.hpp>
 

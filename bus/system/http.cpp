@@ -1,7 +1,7 @@
-#include <ergon/sensors/system/http.hpp>
+#include <ergon/bus/system/http.hpp>
 
 #include <ergon/bus/error.hpp>
-#include <ergon/bus/shared_library.hpp>
+#include <ergon/bus/system/shared_library.hpp>
 
 #include <curl/curl.h>
 #include <fmt/format.h>
@@ -27,9 +27,16 @@ struct Curl {
   ERGON_CURL(multi_poll);
   ERGON_CURL(multi_info_read);
   ERGON_CURL(multi_cleanup);
+  ERGON_CURL(slist_append);
+  ERGON_CURL(slist_free_all);
 #undef ERGON_CURL
   CURLcode started = global_init(CURL_GLOBAL_DEFAULT);
 };
+
+const Curl& loaded_curl() {
+  static const Curl curl;
+  return curl;
+}
 
 struct HttpBody {
   std::string text;
@@ -48,7 +55,14 @@ void set_options(const Curl& curl, CURL* transfer, const HttpRequest& request, H
   curl.easy_setopt(transfer, CURLOPT_URL, request.url.c_str());
   curl.easy_setopt(transfer, CURLOPT_PROTOCOLS_STR, "http,https");
   curl.easy_setopt(transfer, CURLOPT_NOSIGNAL, 1L);
-  curl.easy_setopt(transfer, CURLOPT_HTTPAUTH, CURLAUTH_ANY);
+  if (request.body) {
+    curl.easy_setopt(transfer, CURLOPT_POSTFIELDS, request.body->c_str());
+    curl.easy_setopt(transfer, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body->size()));
+  }
+  if (request.basic_credentials.empty())
+    curl.easy_setopt(transfer, CURLOPT_HTTPAUTH, CURLAUTH_ANY);
+  else
+    curl.easy_setopt(transfer, CURLOPT_USERPWD, request.basic_credentials.c_str());
   curl.easy_setopt(transfer, CURLOPT_TIMEOUT_MS, static_cast<long>(request.timeout.count()));
   curl.easy_setopt(transfer, CURLOPT_WRITEFUNCTION, append_to_body);
   curl.easy_setopt(transfer, CURLOPT_WRITEDATA, &body);
@@ -70,28 +84,42 @@ CURLcode run_transfer(const Curl& curl, CURLM* loop, int cancel_descriptor) {
 
 } // namespace
 
-std::string http_get(const HttpRequest& request) {
-  static const Curl curl;
+HttpClient::HttpClient() : loop_{loaded_curl().multi_init(), loaded_curl().multi_cleanup} {
+  if (loaded_curl().started != CURLE_OK || !loop_)
+    throw Error{"libcurl did not start"};
+}
+
+HttpReply HttpClient::send(const HttpRequest& request) {
+  const auto& curl = loaded_curl();
   HttpBody body{{}, request.most_bytes};
-  // The transfer is destroyed first, which takes it out of the loop.
-  const std::unique_ptr<CURLM, decltype(curl.multi_cleanup)> loop{curl.multi_init(),
-                                                                  curl.multi_cleanup};
+  curl_slist* list = nullptr;
+  for (const auto& header : request.headers)
+    list = curl.slist_append(list, header.c_str());
+  const std::unique_ptr<curl_slist, decltype(curl.slist_free_all)> headers{list,
+                                                                           curl.slist_free_all};
+  // Destroying the transfer takes it out of the loop.
   const std::unique_ptr<CURL, decltype(curl.easy_cleanup)> transfer{curl.easy_init(),
                                                                     curl.easy_cleanup};
-  if (curl.started != CURLE_OK || !loop || !transfer)
+  if (!transfer)
     throw Error{"libcurl did not start"};
   set_options(curl, transfer.get(), request, body);
-  curl.multi_add_handle(loop.get(), transfer.get());
-  const auto result = run_transfer(curl, loop.get(), request.cancel_descriptor);
+  curl.easy_setopt(transfer.get(), CURLOPT_HTTPHEADER, headers.get());
+  curl.multi_add_handle(loop_.get(), transfer.get());
+  const auto result = run_transfer(curl, loop_.get(), request.cancel_descriptor);
   if (result == CURLE_WRITE_ERROR)
     throw Error{fmt::format("the reply is longer than {} bytes", request.most_bytes)};
   if (result != CURLE_OK)
     throw Error{curl.easy_strerror(result)};
-  long status = 0;
-  curl.easy_getinfo(transfer.get(), CURLINFO_RESPONSE_CODE, &status);
-  if (status / 100 != 2)
-    throw Error{fmt::format("the server answered with status {}", status)};
-  return std::move(body.text);
+  HttpReply reply{0, std::move(body.text)};
+  curl.easy_getinfo(transfer.get(), CURLINFO_RESPONSE_CODE, &reply.status);
+  return reply;
+}
+
+std::string http_get(const HttpRequest& request) {
+  auto reply = HttpClient{}.send(request);
+  if (!reply.succeeded())
+    throw Error{fmt::format("the server answered with status {}", reply.status)};
+  return std::move(reply.body);
 }
 
 } // namespace ergon
