@@ -66,6 +66,8 @@ struct CallBatch {
   std::vector<Symbol> symbols;     ///< Those that are new.
   std::vector<Stack> stacks;       ///< Those that are new, each after its caller.
   std::vector<ThreadInfo> threads; ///< Those that are new, renamed or in other rows.
+  /// Earlier symbols that stood in for a name which has now come, as generated code's may.
+  std::vector<std::pair<SymbolId, Symbol>> renamed;
 
   std::vector<ThreadCalls> calls;
   std::vector<Sample> samples;

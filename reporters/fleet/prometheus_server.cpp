@@ -10,8 +10,6 @@
 
 namespace ergon {
 
-namespace {
-
 struct Microhttpd {
   SharedLibrary library{"libmicrohttpd.so.12"};
 #define ERGON_MHD(name)                                                                            \
@@ -27,8 +25,6 @@ struct Microhttpd {
 };
 
 using Page = std::shared_ptr<const std::string>;
-
-} // namespace
 
 /// One thread serves all clients without blocking on any. Its callbacks run on that thread.
 class PrometheusServer::Daemon {
@@ -92,7 +88,9 @@ private:
   MHD_Result answer(MHD_Connection* connection, unsigned status, const Page& page) const {
     auto held = std::make_unique<Page>(page);
     auto* response = mhd_.create_response_from_buffer_with_free_callback_cls(
-        page->size(), page->data(), [](void* sent) { delete static_cast<Page*>(sent); },
+        page->size(),
+        // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): the library only reads it.
+        const_cast<char*>(page->data()), [](void* sent) { delete static_cast<Page*>(sent); },
         held.get());
     if (response == nullptr)
       return MHD_NO;

@@ -10,6 +10,7 @@
 #include <ctime>
 #include <dlfcn.h>
 #include <ergon/scope.h>
+#include <initializer_list>
 #include <pthread.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -213,7 +214,7 @@ SEEN void run_throw() {
 }
 
 SEEN void run_longjmp() {
-  for (volatile int round = 0; round < 3; round = round + 1) {
+  for (const int round : {0, 1, 2}) {
     if (sigsetjmp(landing, 1) == 0)
       escapes(3, true);
     else
@@ -298,22 +299,14 @@ int main(int /*count*/, char** arguments) {
   const struct {
     const char* name;
     void (*run)();
-  } jobs[] = {{"fib", run_fib},
-              {"names", run_names},
-              {"times", run_times},
-              {"threads", run_threads},
-              {"roots", run_roots},
-              {"fork", run_fork},
-              {"exec", run_exec},
-              {"exec-in-thread", run_exec_in_thread},
-              {"end", run_end},
-              {"libraries", run_libraries},
-              {"throw", run_throw},
-              {"longjmp", run_longjmp},
-              {"signals", run_signals},
-              {"coroutine", run_coroutine},
-              {"deep", run_deep},
-              {"lines", run_lines}};
+  } jobs[] = {{"fib", run_fib},         {"names", run_names},
+              {"times", run_times},     {"threads", run_threads},
+              {"roots", run_roots},     {"fork", run_fork},
+              {"exec", run_exec},       {"exec-in-thread", run_exec_in_thread},
+              {"end", run_end},         {"libraries", run_libraries},
+              {"throw", run_throw},     {"longjmp", run_longjmp},
+              {"signals", run_signals}, {"coroutine", run_coroutine},
+              {"deep", run_deep},       {"lines", run_lines}};
   for (const auto& job : jobs)
     if (strcmp(job.name, words[1]) == 0)
       job.run();

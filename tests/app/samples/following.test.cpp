@@ -38,8 +38,8 @@ TEST_CASE("a running application is sampled with its new threads and children, a
   as_each_user([](User user) {
     const Bench bench;
     const auto name = unique_program(bench);
-    Started target{{bench.path(name), "wait", "here", "threads", "4", "child", "60", "wait", "done"},
-                   user};
+    Started target{
+        {bench.path(name), "wait", "here", "threads", "4", "child", "60", "wait", "done"}, user};
     Started other{{bench.path("sampled"), "wait", "here", "realigned", "60", "wait", "done"}, user};
     target.await_out("here");
     const auto sampled = bench.watch({name, "--threads"}, user, [&](const Started&) {

@@ -132,14 +132,13 @@ TEST_CASE("a process that has ended is named from its file, but never from one i
                  "echo here; read go; cp sampled other; ./sampled spin 20; ./other realigned 20\n"
                  "sleep 0.02; cat sampled_fp >other; echo done; read go"}};
   shell.await_out("here");
-  const auto sampled =
-      bench.watch({"--stack-kib", "4", "--pid", std::to_string(shell.pid())}, User::current,
-                  [&](const Started& ergon) {
-                    ergon.signal(SIGSTOP);
-                    shell.send("\n");
-                    shell.await_out("done");
-                    ergon.signal(SIGCONT);
-                  });
+  const auto sampled = bench.watch({"--stack-kib", "4", "--pid", std::to_string(shell.pid())},
+                                   User::current, [&](const Started& ergon) {
+                                     ergon.signal(SIGSTOP);
+                                     shell.send("\n");
+                                     shell.await_out("done");
+                                     ergon.signal(SIGCONT);
+                                   });
   INFO(sampled.stacks());
   CHECK(sampled.count("_start;*;main;spin") >= 10);
   CHECK(sampled.count("*[[]other]") >= 10);

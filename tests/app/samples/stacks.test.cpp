@@ -5,7 +5,8 @@
 using namespace ergon;
 using namespace ergon::test;
 
-TEST_CASE("sampled shares are within 3 points, with and without frame pointers, and joules add up") {
+TEST_CASE(
+    "sampled shares are within 3 points, with and without frame pointers, and joules add up") {
   for (const auto& [program, user] :
        {std::pair{"./sampled", User::ordinary}, std::pair{"./sampled_fp", User::current}}) {
     if (!may_sample(user))
