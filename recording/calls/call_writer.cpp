@@ -42,13 +42,21 @@ void CallWriter::add(const CallBatch& batch) {
 
 void CallWriter::add_names(const CallBatch& batch) {
   const auto& database = writer_.database();
-  if (!batch.symbols.empty()) {
-    Statement insert{database, "INSERT INTO symbols VALUES (?, ?, nullif(?, ''), ?, ?)"};
-    for (const auto& symbol : batch.symbols)
-      insert
-          .with(++symbols_, symbol.name, symbol.module,
+  if (!batch.symbols.empty() || !batch.renamed.empty()) {
+    Statement replace{database, "REPLACE INTO symbols VALUES (?, ?, nullif(?, ''), ?, ?)"};
+    const auto write = [&](std::int64_t id, const Symbol& symbol) {
+      replace
+          .with(id, symbol.name, symbol.module,
                 origin_names.at(static_cast<std::size_t>(symbol.origin)), symbol.named ? 1 : 0)
           .next();
+    };
+    for (const auto& symbol : batch.symbols)
+      write(++symbols_, symbol);
+    for (const auto& [id, symbol] : batch.renamed) {
+      if (id == 0 || id > symbols_)
+        throw Error{"a symbol that was never given is renamed"};
+      write(id, symbol);
+    }
   }
   if (!batch.stacks.empty()) {
     Statement insert{database, "INSERT INTO stacks VALUES (?, nullif(?, 0), ?)"};
