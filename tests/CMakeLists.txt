@@ -55,6 +55,7 @@ add_dependencies(test_app ergon ergon_workload)
 add_subdirectory(app/custom/plugins)
 add_subdirectory(probed)
 add_subdirectory(sampled)
+add_subdirectory(fuzz)
 
 # These change the whole machine, so only scripts/guest runs them.
 add_executable(test_guest EXCLUDE_FROM_ALL)
