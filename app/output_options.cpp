@@ -1,6 +1,8 @@
 #include <ergon/app/output_options.hpp>
 
+#include <ergon/app/calls/live_options.hpp>
 #include <ergon/bus/text.hpp>
+#include <ergon/reporters/calls/top_functions.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -66,19 +68,20 @@ void add_output(const Arguments& arguments, const Meter& meter, const OutputStyl
     settings.reporter_needs = hwpc_needs(format.topology);
   if (const auto how = arguments.text("aggregate"))
     settings.aggregator = Aggregator::named(*how);
-  if ((arguments.has("prometheus") || arguments.has("influx")) && !arguments.has("format") &&
+  const auto functions = functions_to_show(arguments, format.format);
+  if (!functions && (arguments.has("prometheus") || arguments.has("influx")) && !arguments.has("format") &&
       !arguments.has("output"))
     return;
   const auto destination = style.destination
                                ? style.destination
                                : std::make_shared<Destination>(arguments, style.default_descriptor);
-  const auto make = [format, custom, destination, batch = style.batch] {
+  const auto make = [format, custom, functions, destination, batch = style.batch] {
     const auto output = destination->open();
     if (custom.make)
       return custom.make([output](std::string_view text) { output->write(text); });
     if (batch)
       output->batch();
-    return make_reporter(format, output);
+    return functions ? make_top_functions(format, *functions, output) : make_reporter(format, output);
   };
   settings.reporters.push_back({"the output", make});
 }

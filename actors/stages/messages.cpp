@@ -2,6 +2,7 @@
 
 #include <ergon/bus/frame_sum.hpp>
 #include <ergon/bus/scheduling.hpp>
+#include <ergon/formulas/calls/excess_calls.hpp>
 
 namespace ergon {
 
@@ -12,6 +13,7 @@ Overflow merge_or_wait(Frame& newest, const Frame& incoming, Diagnostics& diagno
     return Overflow::wait;
   diagnostics.count(Anomaly::ticks_merged, 1);
   diagnostics.count(Anomaly::sched_events_lost, drop_excess_events(newest.scheduling));
+  drop_excess_calls(newest.calls, diagnostics);
   return Overflow::absorbed;
 }
 

@@ -1,5 +1,6 @@
 #include <ergon/app/calls/profile_report.hpp>
 
+#include <ergon/app/calls/whole_option.hpp>
 #include <ergon/app/command.hpp>
 #include <ergon/app/recording_options.hpp>
 #include <ergon/bus/text.hpp>
@@ -32,16 +33,6 @@ std::vector<Option> profile_choices() {
       {"min-percent", "P", "no lines with less of the total (0.5 in a tree's table, else 0)"}};
   std::ranges::move(profile_scope_options(), std::back_inserter(options));
   return options;
-}
-
-template <class Number>
-std::optional<Number> whole_option(const Arguments& arguments, const std::string& name) {
-  const auto typed = arguments.text(name);
-  const auto number = typed ? parse_number<Number>(*typed) : std::nullopt;
-  if (typed && !number)
-    throw UsageError{
-        fmt::format("--{} takes a whole number such as 5, not '{}'", name, printable(*typed))};
-  return number;
 }
 
 ListingSettings listing_settings(const Arguments& arguments, bool for_people) {

@@ -1,3 +1,4 @@
+#include <ergon/app/calls/live_options.hpp>
 #include <ergon/app/command.hpp>
 #include <ergon/app/common_options.hpp>
 #include <ergon/app/output_options.hpp>
@@ -19,6 +20,7 @@ void describe_monitor(Options& options) {
   options.add("Counting", {{"duration,d", "TIME", "stop after this long (run until Ctrl-C)"},
                            {"threads", "", "also give the time that threads spent in each state"}});
   describe_sample_options(options);
+  describe_live_function_options(options);
   describe_power_options(options);
   describe_output_options(options);
   describe_export_options(options);
@@ -63,6 +65,7 @@ Command monitor_command() {
           "  ergon monitor firefox\n"
           "  ergon monitor nginx postgres --all -i 100ms -d 30s --format json -o costs.jsonl\n"
           "  ergon monitor --match 'java .*kafka' -e cycles,cache-misses --per-core\n"
+          "  ergon monitor postgres --samples --top 5\n"
           "  ergon monitor --by workload --carbon-intensity 250\n"
           "  ergon monitor --by workload --prometheus 9797\n"
           "  ergon monitor --config /etc/ergon/ergon.conf\n",

@@ -1,9 +1,9 @@
 #include <ergon/app/calls/profile_report.hpp>
+#include <ergon/app/calls/whole_option.hpp>
 #include <ergon/app/command.hpp>
 #include <ergon/app/html/html_options.hpp>
 #include <ergon/app/output_options.hpp>
 #include <ergon/app/recording_options.hpp>
-#include <ergon/bus/text.hpp>
 #include <ergon/reporters/reports/thread_formats.hpp>
 #include <ergon/reporters/reports/tick_report.hpp>
 
@@ -25,14 +25,6 @@ void describe_report(Options& options) {
   describe_file_options(options, "the report");
 }
 
-std::size_t chosen_top(const Arguments& arguments) {
-  const auto typed = arguments.text("top").value_or("3");
-  const auto top = parse_number<std::size_t>(typed);
-  if (!top)
-    throw UsageError{"--top takes a whole number such as 5, not '" + printable(typed) + "'"};
-  return *top;
-}
-
 int run_report(const Arguments& arguments) {
   if (arguments.operands().size() != 1)
     throw UsageError{"give one recording, as in `ergon report FILE`"};
@@ -41,7 +33,7 @@ int run_report(const Arguments& arguments) {
   const std::vector<std::string> formats{"table", "csv", "json"};
   constexpr std::array thread_writers{write_threads_table, write_threads_csv, write_threads_json};
   const auto format = arguments.choice("format", formats).value_or(0);
-  const auto top = chosen_top(arguments);
+  const auto top = whole_option<std::size_t>(arguments, "top").value_or(3);
   refuse_to_replace(arguments.operands()[0], arguments);
   Destination destination{arguments, STDOUT_FILENO};
   if (write_html_report(arguments) == Remaining::nothing)

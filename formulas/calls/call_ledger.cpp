@@ -1,6 +1,7 @@
 #include <ergon/formulas/calls/call_ledger.hpp>
 
 #include <algorithm>
+#include <unordered_map>
 
 namespace ergon {
 
@@ -12,56 +13,101 @@ enum FixedPath : std::uint32_t { root_path, unexplained_path, probe_path, unknow
 /// Marks a path that stands in for one past the limit.
 constexpr std::uint32_t folded_bit = 1U << 31;
 
+/// Numbers a tree's functions, giving symbols of the same name and module the same number.
+class FunctionList {
+public:
+  FunctionList(const CallNames& names, std::vector<Symbol>& functions)
+      : names_{names}, functions_{functions}, by_symbol_(names.symbol_count() + 1) {
+    functions = {{},
+                 {std::string{unexplained_name}, "", Symbol::Origin::scope},
+                 {std::string{probe_name}, "", Symbol::Origin::scope},
+                 {"[unknown]", "", Symbol::Origin::user, false}};
+    by_name_[key_of(functions[unknown_path])] = unknown_path;
+  }
+
+  std::uint32_t number_of(SymbolId symbol) {
+    auto& function = by_symbol_[symbol];
+    if (function == 0) {
+      const auto& named = names_.symbol(symbol);
+      function = by_name_.try_emplace(key_of(named), static_cast<std::uint32_t>(functions_.size()))
+                     .first->second;
+      if (function == functions_.size())
+        functions_.push_back(named);
+      else
+        has_twins_ = true;
+    }
+    return function;
+  }
+
+  /// Whether some symbol has got the number of another.
+  [[nodiscard]] bool has_twins() const { return has_twins_; }
+
+private:
+  static std::string key_of(const Symbol& symbol) { return symbol.name + '\0' + symbol.module; }
+
+  const CallNames& names_;
+  std::vector<Symbol>& functions_;
+  std::vector<std::uint32_t> by_symbol_;
+  std::unordered_map<std::string, std::uint32_t> by_name_;
+  bool has_twins_ = false;
+};
+
+/// Makes one node of those with the same function and the same caller.
+void join_twins(std::vector<CallNode>& nodes) {
+  PathIndex index;
+  std::vector<std::uint32_t> places(nodes.size());
+  std::uint32_t kept = 1;
+  for (std::size_t i = 1; i < nodes.size(); ++i) {
+    auto node = nodes[i];
+    node.caller = places[node.caller];
+    places[i] = index.find(node.caller, node.function);
+    if (places[i] != 0) {
+      nodes[places[i]].self += node.self;
+      continue;
+    }
+    index.add(node.caller, node.function, places[i] = kept);
+    nodes[kept++] = node;
+  }
+  nodes.resize(kept);
+}
+
 } // namespace
 
 CallLedger::CallLedger(const CallNames& names, bool sampled, std::size_t path_limit)
-    : names_{names}, path_limit_{path_limit}, basis_{.sampled = sampled},
-      functions_{{},
-                 {std::string{unexplained_name}, "", Symbol::Origin::scope},
-                 {std::string{probe_name}, "", Symbol::Origin::scope},
-                 {"[unknown]", "", Symbol::Origin::user, false}},
-      paths_{
-          {}, {root_path, unexplained_path}, {root_path, probe_path}, {root_path, unknown_path}} {
-  functions_by_name_[{functions_[unknown_path].name, ""}] = unknown_path;
-  index_.add(root_path, unknown_path, unknown_path);
+    : names_{names}, path_limit_{path_limit}, basis_{.sampled = sampled}, paths_(unknown_path + 1) {
 }
 
-std::uint32_t CallLedger::function_of(SymbolId symbol) {
-  if (symbol >= functions_by_symbol_.size())
-    functions_by_symbol_.resize(names_.symbol_count() + 1);
-  auto& function = functions_by_symbol_.at(symbol);
-  if (function == 0) {
-    const auto& named = names_.symbol(symbol);
-    function =
-        functions_by_name_
-            .try_emplace({named.name, named.module}, static_cast<std::uint32_t>(functions_.size()))
-            .first->second;
-    if (function == functions_.size())
-      functions_.push_back(named);
-  }
-  return function;
+void CallLedger::clear() {
+  basis_ = {.sampled = basis_.sampled};
+  lacks_cpu_ = lacks_joules_ = false;
+  paths_.assign(unknown_path + 1, {});
+  index_.clear();
+  paths_by_stack_.clear();
 }
 
 std::uint32_t CallLedger::path_of(std::uint32_t caller, SymbolId symbol) {
   if ((caller & folded_bit) != 0)
     return caller;
-  const auto function = function_of(symbol);
-  if (const auto path = index_.find(caller, function); path != 0)
+  if (const auto path = index_.find(caller, symbol); path != 0)
     return path;
+  if (symbol > names_.symbol_count())
+    throw Error{"a call refers to a symbol that was never given"};
   if (paths_.size() >= path_limit_)
     return (caller == root_path ? unknown_path : caller) | folded_bit;
   const auto path = static_cast<std::uint32_t>(paths_.size());
-  index_.add(caller, function, path);
-  paths_.push_back({caller, function});
+  index_.add(caller, symbol, path);
+  paths_.push_back({caller, symbol});
   return path;
 }
 
 std::uint32_t CallLedger::path_of(StackId stack) {
   if (stack == 0)
     return unknown_path;
+  if (stack > names_.stack_count())
+    throw Error{"a sample refers to a stack that was never given"};
   paths_by_stack_.resize(names_.stack_count() + 1);
   std::vector<StackId> unseen;
-  for (auto outer = stack; outer != 0 && paths_by_stack_.at(outer) == 0;
+  for (auto outer = stack; outer != 0 && paths_by_stack_[outer] == 0;
        outer = names_.stack(outer).caller)
     unseen.push_back(outer);
   for (; !unseen.empty(); unseen.pop_back()) {
@@ -116,6 +162,7 @@ void CallLedger::add(const CallSlice& slice, Account account, bool wanted) {
 }
 
 void CallLedger::add(const Sample& sample, Account account, bool wanted) {
+  basis_.sampled = true;
   energy_.used(account, static_cast<double>(sample.weight_ns));
   if (!wanted)
     return;
@@ -142,9 +189,8 @@ void CallLedger::settle(const Frame& frame, double wanted_part) {
   charges_.clear();
 }
 
-CallTree CallLedger::tree(CallClock clock) const {
-  CallTree tree{basis_, functions_, {}};
-  auto& basis = tree.basis;
+CallBasis CallLedger::basis_on(CallClock clock) const {
+  auto basis = basis_;
   basis.has_cpu = (basis.has_cpu || basis.sampled) && !lacks_cpu_;
   basis.has_time = basis.has_cpu || !basis.sampled;
   basis.has_joules = basis.has_joules && basis.has_cpu;
@@ -155,14 +201,25 @@ CallTree CallLedger::tree(CallClock clock) const {
     basis.marks |= Mark::attributed;
   if (lacks_joules_)
     basis.marks |= Mark::partial;
+  return basis;
+}
+
+CallTree CallLedger::tree(CallClock clock) const {
+  CallTree tree{basis_on(clock), {}, {}};
+  const auto& basis = tree.basis;
+  FunctionList functions{names_, tree.functions};
   tree.nodes.reserve(paths_.size());
   for (const auto& path : paths_) {
     auto self = path.self;
     self.cpu_ns = basis.has_cpu ? self.cpu_ns : 0;
     self.ns = basis.clock == CallClock::cpu ? self.cpu_ns : self.ns;
     self.joules = basis.has_joules ? self.joules : 0;
-    tree.nodes.push_back({path.caller, path.function, 0, self});
+    const auto function = path.symbol == 0 ? static_cast<std::uint32_t>(tree.nodes.size())
+                                           : functions.number_of(path.symbol);
+    tree.nodes.push_back({path.caller, function, 0, self});
   }
+  if (functions.has_twins())
+    join_twins(tree.nodes);
   arrange(tree);
   return tree;
 }

@@ -8,14 +8,14 @@
 namespace ergon {
 
 /// Adds up slices or samples by call path, live or from a recording, and gives each path its joules
-/// tick by tick. Nothing in it ever decreases.
+/// tick by tick. Nothing in it decreases until it is cleared.
 class CallLedger {
 public:
   using Account = CallEnergy::Account;
 
   static constexpr std::size_t default_path_limit = 8 << 20;
 
-  /// `names` may grow meanwhile.
+  /// `names` may grow and be renamed meanwhile. The first sample makes it `sampled`.
   CallLedger(const CallNames& names, bool sampled, std::size_t path_limit = default_path_limit);
 
   [[nodiscard]] Account account_of(std::span<const Row> targets) {
@@ -30,13 +30,16 @@ public:
   /// that no function explains is wanted.
   void settle(const Frame& frame, double wanted_part = 1);
 
+  /// Forgets all that was added. Accounts stay valid. It must not come between `add` and `settle`.
+  void clear();
+
   /// Without CPU time, the tree is on the wall clock.
   [[nodiscard]] CallTree tree(CallClock clock) const;
 
 private:
   struct Path {
     std::uint32_t caller = 0;
-    std::uint32_t function = 0;
+    SymbolId symbol = 0;
     std::size_t latest_charge = 0;
     CallCost self;
   };
@@ -47,10 +50,10 @@ private:
     double cpu_ns;
   };
 
-  [[nodiscard]] std::uint32_t function_of(SymbolId symbol);
   [[nodiscard]] std::uint32_t path_of(std::uint32_t caller, SymbolId symbol);
   [[nodiscard]] std::uint32_t path_of(StackId stack);
   void charge(std::uint32_t path, Account account, std::int64_t cpu_ns);
+  [[nodiscard]] CallBasis basis_on(CallClock clock) const;
 
   const CallNames& names_;
   std::size_t path_limit_;
@@ -58,10 +61,7 @@ private:
   bool lacks_cpu_ = false;
   bool lacks_joules_ = false;
 
-  std::vector<Symbol> functions_;
-  std::map<std::pair<std::string, std::string>, std::uint32_t> functions_by_name_;
-  std::vector<std::uint32_t> functions_by_symbol_;
-  std::vector<Path> paths_;
+  std::vector<Path> paths_; ///< By symbol, since only the names at the end say which are the same.
   PathIndex index_;
   std::vector<std::uint32_t> paths_by_stack_;
 

@@ -17,6 +17,15 @@ public:
     stacks_.push_back(stack);
   }
 
+  /// Takes what a batch adds and renames.
+  void add(const CallBatch& batch) {
+    symbols_.insert(symbols_.end(), batch.symbols.begin(), batch.symbols.end());
+    for (const auto& [id, symbol] : batch.renamed)
+      symbols_.at(id - 1) = symbol;
+    for (const auto& stack : batch.stacks)
+      add(stack);
+  }
+
   /// Ids go from 1 to these.
   [[nodiscard]] std::size_t symbol_count() const { return symbols_.size(); }
   [[nodiscard]] std::size_t stack_count() const { return stacks_.size(); }

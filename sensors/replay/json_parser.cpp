@@ -203,7 +203,8 @@ private:
   }
 
   void read_row(dom::object row, const Members& members, Record& record) {
-    if (members.type && json_required<std::string_view>(members.type, "type") == "summary")
+    if (const auto type = members.type ? json_required<std::string_view>(members.type, "type") : "";
+        type == "summary" || type.starts_with("function"))
       return;
     identify_row(record, json_integer(members.time_ns), json_integer(members.interval_ns),
                  json_required<std::string_view>(members.kind, "kind"));
