@@ -8,7 +8,7 @@ build_packages=(
   libcaf-dev libpfm4-dev libboost-program-options-dev libbpf-dev libfmt-dev
   libncurses-dev libprotozero-dev libjs-chart.js
   libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
-  zlib1g-dev libsqlite3-dev libzstd-dev libelf-dev libdw-dev libdebuginfod-dev
+  zlib1g-dev libsqlite3-dev libzstd-dev libelf-dev libdw-dev libdebuginfod-dev libiberty-dev
   libmicrohttpd-dev
 )
 # shellcheck disable=SC2034

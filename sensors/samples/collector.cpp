@@ -97,6 +97,7 @@ void Collector::take(PerfRecord record) {
   case PERF_RECORD_COMM: return take_name(record, stamp.ts);
   case PERF_RECORD_MMAP2: return take_mapping(record, stamp.ts);
   case PERF_RECORD_EXIT:
+    ++threads_ended_;
     if (const auto found = threads_.find(record.take<PerfFamily>().tid); found != threads_.end())
       found->second->exited = true;
     return;
@@ -279,6 +280,7 @@ Harvest Collector::cut(std::int64_t at_ns, const std::vector<Placement>& placeme
   harvest.batch.end_ns = at_ns + shift_ns_;
   keep_wanted(harvest.batch, sampled);
   harvest.last = last;
+  remark_on_short_lives(harvest);
   // The kernel announces a loss only with the next record that fits, and there may be none.
   if (last) {
     harvest_.remarks.pass_to(harvest.remarks);
@@ -286,6 +288,18 @@ Harvest Collector::cut(std::int64_t at_ns, const std::vector<Placement>& placeme
   }
   forget_ended();
   return harvest;
+}
+
+/// A thread's own event starts with a whole period to go, so on average its last half is unseen,
+/// and all of a thread that ends sooner.
+void Collector::remark_on_short_lives(Harvest& harvest) {
+  samples_kept_ += harvest.batch.samples.size();
+  if (events_.whole_cpus() || threads_ended_ < 100 || threads_ended_ * 5 < samples_kept_ ||
+      std::exchange(told_of_short_lives_, true))
+    return;
+  harvest.remarks.notice("many threads or processes end within a few samples, so their functions "
+                         "get too small a share; raise --frequency, or sample them by name or "
+                         "cgroup as root");
 }
 
 /// A thread stays for one tick after it is gone, for the sake of records that are still unread.

@@ -68,6 +68,7 @@ private:
              Diagnostics& diagnostics);
   void follow(Member& process, Diagnostics& diagnostics);
   void keep_wanted(CallBatch& batch, const std::vector<std::shared_ptr<Thread>>& sampled) const;
+  void remark_on_short_lives(Harvest& harvest);
   void forget_ended();
 
   SampleEvents events_;
@@ -85,6 +86,9 @@ private:
   std::uint64_t cuts_ = 0;
   std::uint64_t lost_announced_ = 0;
   std::uint64_t lost_counted_ = 0;
+  std::uint64_t threads_ended_ = 0;
+  std::uint64_t samples_kept_ = 0;
+  bool told_of_short_lives_ = false;
 };
 
 } // namespace ergon

@@ -1,10 +1,10 @@
 #include <ergon/sensors/samples/jit_code.hpp>
 
 #include <ergon/sensors/samples/hex_number.hpp>
+#include <ergon/sensors/symbols/packed_numbers.hpp>
 #include <ergon/sensors/system/clocks.hpp>
 #include <ergon/sensors/system/files.hpp>
 
-#include <cstring>
 #include <fmt/format.h>
 #include <sys/stat.h>
 
@@ -12,22 +12,16 @@ namespace ergon {
 
 namespace {
 
-constexpr std::size_t most_jit_functions = 4 << 20;
 constexpr std::size_t longest_jit_name = 1024;
+
+/// A file with more that is new is taken in over several ticks.
+constexpr std::uint64_t most_jit_bytes_at_once = 1 << 30;
 
 std::string bytes_at(const Descriptor& file, std::uint64_t offset, std::size_t most) {
   std::string bytes(most, '\0');
   const auto size = ::pread(file.number(), bytes.data(), most, static_cast<off_t>(offset));
   bytes.resize(static_cast<std::size_t>(std::max<ssize_t>(size, 0)));
   return bytes;
-}
-
-template <class Number>
-Number number_at(std::string_view bytes, std::size_t offset) {
-  Number number = 0;
-  if (offset + sizeof number <= bytes.size())
-    std::memcpy(&number, bytes.data() + offset, sizeof number);
-  return number;
 }
 
 /// Returns a line of /proc/PID/status without its label.
@@ -46,9 +40,15 @@ void JitNames::add(std::uint64_t start, std::uint64_t size, std::string_view nam
   auto first = functions_.lower_bound(start);
   if (first != functions_.begin() && std::prev(first)->second.end > start)
     --first;
-  functions_.erase(first, functions_.lower_bound(start + size));
-  if (functions_.size() < most_jit_functions)
-    functions_[start] = {start + size, std::string{name.substr(0, longest_jit_name)}};
+  constexpr std::size_t entry_bytes = 96;
+  constexpr std::size_t most_bytes = 256 << 20;
+  for (; first != functions_.end() && first->first < start + size; first = functions_.erase(first))
+    bytes_held_ -= entry_bytes + first->second.name.size();
+  if (bytes_held_ >= most_bytes)
+    return;
+  name = name.substr(0, longest_jit_name);
+  functions_[start] = {start + size, std::string{name}};
+  bytes_held_ += entry_bytes + name.size();
 }
 
 std::string_view JitNames::name_at(std::uint64_t address) const {
@@ -64,9 +64,12 @@ void JitNames::read_perf_map(const Descriptor& file) {
     map_offset_ = 0;
     map_end_.clear();
   }
-  for (;;) {
+  for (const auto enough = map_offset_ + most_jit_bytes_at_once; map_offset_ < enough;) {
     const auto block = bytes_at(file, map_offset_, block_bytes);
-    const auto whole = std::string_view{block}.substr(0, block.rfind('\n') + 1);
+    auto whole = std::string_view{block}.substr(0, block.rfind('\n') + 1);
+    // One endless line must not hide those that follow it.
+    if (whole.empty() && block.size() == block_bytes)
+      whole = block;
     if (whole.empty())
       return;
     map_offset_ += whole.size();
@@ -92,7 +95,7 @@ void JitNames::read_jitdump(const Descriptor& file) {
       return;
     dump_offset_ = std::max<std::uint64_t>(number_at<std::uint32_t>(header, 8), header_bytes);
   }
-  for (;;) {
+  for (const auto enough = dump_offset_ + most_jit_bytes_at_once; dump_offset_ < enough;) {
     constexpr std::size_t wanted = 64 + longest_jit_name;
     const auto record = bytes_at(file, dump_offset_, wanted);
     const std::size_t size = number_at<std::uint32_t>(record, 4);

@@ -31,6 +31,7 @@ private:
   void add_dumped(std::uint32_t type, std::string_view record);
 
   std::map<std::uint64_t, Function> functions_;
+  std::size_t bytes_held_ = 0;
   std::uint64_t map_offset_ = 0;
   std::string map_end_; ///< What came just before that offset, to tell a rewritten file by.
   std::uint64_t dump_offset_ = 0;

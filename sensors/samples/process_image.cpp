@@ -121,18 +121,20 @@ void ProcessImage::unwind(Registers registers, const StackCopy& stack, std::vect
   const auto& top = registers[architecture.stack_pointer];
   for (bool interrupted = true; frames.size() < most_frames;) {
     // A return address can lie past the end of the function that made the call.
-    const auto& place = frames.emplace_back(place_of(interrupted ? counter : counter - 1));
+    auto& place = frames.emplace_back(place_of(interrupted ? counter : counter - 1));
     if (std::holds_alternative<UnknownCode>(place.code))
       return;
     const auto* rule = rule_for(place);
     if (rule != nullptr && rule->outermost)
       return;
+    const bool signal = rule != nullptr && rule->signal;
+    // A handler returns to the very start of the code that resumes after a signal.
+    place.address += signal && !interrupted ? 1 : 0;
     const auto old_top = top;
     if (!(rule != nullptr ? *rule : UnwindRule::by_frame_pointer()).apply(registers, stack))
       break;
     if (rule != nullptr && counter == 0)
       return;
-    const bool signal = rule != nullptr && rule->signal;
     if (!signal && (top < old_top || (top == old_top && !interrupted)))
       break;
     interrupted = signal;

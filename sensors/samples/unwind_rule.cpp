@@ -1,6 +1,7 @@
 #include <ergon/sensors/samples/unwind_rule.hpp>
 
-#include <cstring>
+#include <ergon/sensors/symbols/packed_numbers.hpp>
+
 #include <dwarf.h>
 
 namespace ergon {
@@ -102,9 +103,7 @@ constexpr auto counter_number = static_cast<unsigned>(architecture.program_count
 std::optional<Word> StackCopy::word_at(Word address) const {
   if (address - start >= bytes.size() || bytes.size() - (address - start) < word_bytes)
     return std::nullopt;
-  Word word = 0;
-  std::memcpy(&word, bytes.data() + (address - start), sizeof word);
-  return word;
+  return number_at<Word>(bytes, address - start);
 }
 
 std::optional<Word> evaluate(const Expression& expression, const Registers& registers,

@@ -70,6 +70,18 @@ std::optional<UnwindRule> rule_in(Dwarf_CFI* table, std::uint64_t address) {
   return rule;
 }
 
+/// Where there is a link register, Go's frame pointers do as well.
+std::optional<UnwindRule> rule_for_go(const GoTable::Function& function) {
+  if (function.outermost)
+    return UnwindRule{.outermost = true};
+  if (!function.frame_bytes || architecture.link_register >= 0)
+    return std::nullopt;
+  auto rule = *function.frame_bytes == 0 ? UnwindRule::at_entry() : UnwindRule::by_frame_pointer();
+  rule.frame_address = {
+      {DW_OP_bregx, architecture.stack_pointer, *function.frame_bytes + sizeof(std::uint64_t)}};
+  return rule;
+}
+
 } // namespace
 
 void UnwindTable::require_library() {
@@ -110,6 +122,10 @@ std::optional<UnwindRule> UnwindTable::work_out(std::uint64_t address) {
         return address - stubs.address < stubs.bytes.size();
       }))
     return UnwindRule::at_entry();
+  if (!go_table_)
+    go_table_.emplace(*file_);
+  if (const auto function = go_table_->function_at(address))
+    return rule_for_go(*function);
   if (!for_debuggers_) {
     const bool present = !file_->section(".debug_frame").bytes.empty() ||
                          !file_->section(".zdebug_frame").bytes.empty();

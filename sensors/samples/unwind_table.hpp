@@ -1,7 +1,7 @@
 #pragma once
 
 #include <ergon/sensors/samples/unwind_rule.hpp>
-#include <ergon/sensors/symbols/elf_file.hpp>
+#include <ergon/sensors/symbols/go_table.hpp>
 
 #include <unordered_map>
 
@@ -32,6 +32,7 @@ private:
   Dwarf_CFI_s* for_exceptions_ = nullptr;
   std::optional<Dwarf*> for_debuggers_;
   std::vector<ElfFile::Section> stubs_;
+  std::optional<GoTable> go_table_;
   std::unordered_map<std::uint64_t, std::optional<UnwindRule>> rules_;
 };
 

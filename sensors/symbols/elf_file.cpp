@@ -11,6 +11,18 @@ void start_libelf() {
   [[maybe_unused]] static const auto version = ::elf_version(EV_CURRENT);
 }
 
+Elf_Scn* find_section(Elf* elf, std::string_view name, GElf_Shdr& header) {
+  std::size_t names = 0;
+  ::elf_getshdrstrndx(elf, &names);
+  for (Elf_Scn* at = nullptr; (at = ::elf_nextscn(elf, at)) != nullptr;) {
+    const char* own =
+        ::gelf_getshdr(at, &header) != nullptr ? ::elf_strptr(elf, names, header.sh_name) : nullptr;
+    if (own != nullptr && own == name)
+      return at;
+  }
+  return nullptr;
+}
+
 } // namespace
 
 std::string hexadecimal(std::string_view bytes) {
@@ -83,19 +95,16 @@ std::optional<std::uint64_t> ElfFile::address_of(std::uint64_t offset) const {
 }
 
 ElfFile::Section ElfFile::section(std::string_view name) const {
-  std::size_t names = 0;
-  ::elf_getshdrstrndx(elf_, &names);
   GElf_Shdr header{};
-  for (Elf_Scn* at = nullptr; (at = ::elf_nextscn(elf_, at)) != nullptr;) {
-    const char* own = ::gelf_getshdr(at, &header) != nullptr
-                          ? ::elf_strptr(elf_, names, header.sh_name)
-                          : nullptr;
-    const auto* data = own != nullptr && own == name ? ::elf_getdata(at, nullptr) : nullptr;
-    if (data != nullptr && data->d_buf != nullptr)
-      return {
-          header.sh_addr, header.sh_entsize, {static_cast<const char*>(data->d_buf), data->d_size}};
-  }
-  return {};
+  const auto* data = ::elf_getdata(find_section(elf_, name, header), nullptr);
+  if (data == nullptr || data->d_buf == nullptr)
+    return {};
+  return {header.sh_addr, header.sh_entsize, {static_cast<const char*>(data->d_buf), data->d_size}};
+}
+
+std::uint64_t ElfFile::address_of_section(std::string_view name) const {
+  GElf_Shdr header{};
+  return find_section(elf_, name, header) != nullptr ? header.sh_addr : 0;
 }
 
 } // namespace ergon

@@ -45,6 +45,9 @@ public:
 
   [[nodiscard]] Section section(std::string_view name) const;
 
+  /// Returns 0 if there is no such section. Unlike `section`, it does not read the content.
+  [[nodiscard]] std::uint64_t address_of_section(std::string_view name) const;
+
 private:
   struct Segment {
     std::uint64_t offset = 0;

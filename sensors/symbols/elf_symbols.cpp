@@ -1,8 +1,9 @@
 #include <ergon/sensors/symbols/elf_symbols.hpp>
 
+#include <ergon/sensors/symbols/packed_numbers.hpp>
+#include <ergon/sensors/symbols/readable_name.hpp>
+
 #include <algorithm>
-#include <cstring>
-#include <cxxabi.h>
 #include <fmt/format.h>
 #include <gelf.h>
 #include <unordered_map>
@@ -22,27 +23,10 @@ void each_section(Elf* elf, unsigned type, const Visit& visit) {
 }
 
 std::uint64_t signed_word_at(std::string_view bytes, std::size_t offset) {
-  std::int32_t word = 0;
-  std::memcpy(&word, bytes.data() + offset, sizeof word);
-  return static_cast<std::uint64_t>(std::int64_t{word});
+  return static_cast<std::uint64_t>(std::int64_t{number_at<std::int32_t>(bytes, offset)});
 }
 
 } // namespace
-
-std::string readable_name(std::string_view symbol) {
-  symbol = symbol.substr(0, symbol.find('@', 1));
-  for (const auto* suffix : {".constprop.", ".isra.", ".part.", ".lto_priv.", ".llvm.", ".cold."})
-    symbol = symbol.substr(0, symbol.find(suffix));
-  for (const std::string_view suffix : {".cold", ".localalias"})
-    if (symbol.ends_with(suffix))
-      symbol.remove_suffix(suffix.size());
-  std::string name{symbol};
-  if (!name.starts_with("_Z"))
-    return name;
-  const std::unique_ptr<char, decltype(&std::free)> plain{
-      abi::__cxa_demangle(name.c_str(), nullptr, nullptr, nullptr), &std::free};
-  return plain ? plain.get() : name;
-}
 
 ElfSymbols::ElfSymbols(const std::string& path, const DebugSearch& search)
     : ElfSymbols{ElfFile::open(FileRoot{}.open(std::filesystem::absolute(path))), path, FileRoot{},
@@ -58,8 +42,10 @@ ElfSymbols::ElfSymbols(std::shared_ptr<ElfFile> file, std::string path, const Fi
     debug_file_ = find_debug_file(*file_, path_, root, search);
   if (debug_file_)
     add_table(*debug_file_, SHT_SYMTAB);
-  if (functions_.empty())
+  if (functions_.empty()) {
     add_table(*file_, SHT_DYNSYM);
+    go_table_.emplace(*file_);
+  }
   std::ranges::sort(functions_, {}, &Function::address);
   if (file_->machine() == EM_X86_64)
     add_stubs();
@@ -71,10 +57,12 @@ void ElfSymbols::add_table(const ElfFile& from, unsigned type) {
     GElf_Sym symbol{};
     for (int i = 0; ::gelf_getsym(data, i, &symbol) != nullptr; ++i) {
       const auto kind = GELF_ST_TYPE(symbol.st_info);
-      if ((kind != STT_FUNC && kind != STT_GNU_IFUNC) || symbol.st_shndx == SHN_UNDEF)
+      // The dynamic loader's entry point is a mere label.
+      const bool entry = kind == STT_NOTYPE && symbol.st_value == file_->entry_point();
+      if ((kind != STT_FUNC && kind != STT_GNU_IFUNC && !entry) || symbol.st_shndx == SHN_UNDEF)
         continue;
       const char* name = ::elf_strptr(from.handle(), table.sh_link, symbol.st_name);
-      if (name != nullptr && *name != '\0')
+      if (name != nullptr && *name != '\0' && *name != '$')
         functions_.push_back({symbol.st_value, symbol.st_value + symbol.st_size, name,
                               GELF_ST_BIND(symbol.st_info) == STB_LOCAL});
     }
@@ -149,24 +137,18 @@ std::uint64_t ElfSymbols::start_by_unwind_table(std::uint64_t address) const {
   // Version 1, with the encodings that all linkers use: 4 bytes each, from the section's start.
   if (bytes.size() < header_size || !bytes.starts_with("\x01\x1b\x03\x3b"))
     return 0;
-  std::size_t low = 0;
-  std::size_t high = std::min(signed_word_at(bytes, 8), (bytes.size() - header_size) / entry_size);
-  std::uint64_t best = 0;
-  while (low < high) {
-    const auto middle = (low + high) / 2;
-    const auto start =
-        unwind_index_.address + signed_word_at(bytes, header_size + middle * entry_size);
-    if (start <= address) {
-      best = start;
-      low = middle + 1;
-    } else {
-      high = middle;
-    }
-  }
-  return best;
+  const auto start_of = [&](std::uint64_t index) {
+    return unwind_index_.address + signed_word_at(bytes, header_size + index * entry_size);
+  };
+  const auto count = std::min(signed_word_at(bytes, 8), (bytes.size() - header_size) / entry_size);
+  const auto after = first_failing(count, [&](auto index) { return start_of(index) <= address; });
+  return after != 0 ? start_of(after - 1) : 0;
 }
 
 Symbol ElfSymbols::symbol_at(std::uint64_t address) const {
+  if (const auto function = go_table_ ? go_table_->function_at(address) : std::nullopt;
+      function && !function->name.empty())
+    return {std::string{function->name}, path_};
   if (const auto* function = function_at(address))
     return {readable_name(function->name) + (function->stub ? "@plt" : ""), path_};
   const auto start = start_by_unwind_table(address);

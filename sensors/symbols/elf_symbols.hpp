@@ -2,11 +2,13 @@
 
 #include <ergon/bus/calls.hpp>
 #include <ergon/sensors/symbols/debug_files.hpp>
+#include <ergon/sensors/symbols/go_table.hpp>
 
 namespace ergon {
 
 /// The functions of one ELF file, by address: from its symbol table, else from its debug file,
-/// else those that it exports. Loading reads whole tables, so keep it away from ticks.
+/// else those that it exports and those that Go's runtime knows. Loading reads whole tables, so
+/// keep it away from ticks.
 class ElfSymbols {
 public:
   /// `file` may be null, and then nothing has a name. `root` has it at `path`.
@@ -42,10 +44,7 @@ private:
   std::string path_;
   std::vector<Function> functions_;
   ElfFile::Section unwind_index_;
+  std::optional<GoTable> go_table_;
 };
-
-/// Returns a symbol's name as its source has it: demangled, and without a version or what the
-/// compiler adds to a part or a variant of a function, such as ".cold".
-[[nodiscard]] std::string readable_name(std::string_view symbol);
 
 } // namespace ergon

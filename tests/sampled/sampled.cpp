@@ -4,16 +4,19 @@
 #include "burn.hpp"
 
 #include <array>
+#include <csetjmp>
 #include <csignal>
 #include <cstdint>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
 #include <dlfcn.h>
+#include <exception>
 #include <fcntl.h>
 #include <pthread.h>
 #include <string_view>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -89,10 +92,52 @@ OWN_FRAME void read_clock(double ms) {
       ::clock_gettime(CLOCK_MONOTONIC_COARSE, &now);
 }
 
-OWN_FRAME void call_stub(double ms) {
-  for (const auto end = thread_ms() + ms; thread_ms() < end;)
-    for (int turn = 0; turn < 100'000; ++turn)
-      ::pthread_testcancel();
+OWN_FRAME long fib(int n) {
+  return n < 2 ? n : fib(n - 1) + fib(n - 2);
+}
+
+OWN_FRAME void repeat_fib(int times) {
+  for (int turn = 0; turn < times; ++turn)
+    if (fib(33) != 3'524'578)
+      std::abort();
+}
+
+OWN_FRAME void thrower(double ms) {
+  spin(ms);
+  throw std::exception{};
+}
+
+OWN_FRAME void catcher(double ms) {
+  try {
+    thrower(ms);
+  } catch (const std::exception&) {
+    spin(ms);
+  }
+}
+
+std::jmp_buf landing;
+
+OWN_FRAME void jumper(double ms) {
+  spin(ms);
+  std::longjmp(landing, 1); // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+}
+
+OWN_FRAME void lander(double ms) {
+  if (setjmp(landing) == 0) // NOLINT(cert-err52-cpp,modernize-avoid-setjmp-longjmp)
+    jumper(ms);
+  spin(ms);
+}
+
+OWN_FRAME void leave_at_once(double ms) {
+  spin(ms);
+  ::_exit(3);
+}
+
+OWN_FRAME void crash(double ms) {
+  spin(ms);
+  ::prctl(PR_SET_DUMPABLE, 0);
+  std::signal(SIGSEGV, SIG_DFL);
+  std::raise(SIGSEGV);
 }
 
 OWN_FRAME void read_zeros(double ms) {
@@ -199,7 +244,10 @@ constexpr auto steps = std::to_array<Step>({
     {"realigned", realigned},
     {"signal", interrupted},
     {"clock", read_clock},
-    {"stub", call_stub},
+    {"throw", catcher},
+    {"jump", lander},
+    {"exit", leave_at_once},
+    {"crash", crash},
     {"zeros", read_zeros},
     {"child", in_child},
     {"library", nullptr, use_library},
@@ -208,7 +256,8 @@ constexpr auto steps = std::to_array<Step>({
     {"generate", nullptr, [](const char* naming) { generate(naming); }},
     {"name", nullptr, [](const char* /*how*/) { write_perf_map(generated); }},
     {"sleep", nullptr, [](const char* ms) { ::usleep(std::atoi(ms) * 1000); }},
-    {"delete", nullptr, [](const char* path) { ::unlink(path); }},
+    {"fib", nullptr, [](const char* times) { repeat_fib(std::atoi(times)); }},
+    {"exec", nullptr, [](const char* path) { ::execl(path, path, "realigned", "40", nullptr); }},
     {"wait", nullptr,
      [](const char* saying) {
        std::puts(saying);

@@ -107,6 +107,17 @@ TEST_CASE("--no-children leaves out the samples of a command's children") {
   CHECK(sampled.count("*;in_child;spin") == 0);
 }
 
+TEST_CASE("a command whose processes end within a sample or two is warned of") {
+  if (!may_sample())
+    return;
+  const Bench bench;
+  const auto said = [&](const std::string& script) {
+    return bench.record({"-F", "100", "--", "sh", "-c", script}).said();
+  };
+  CHECK(contains(said("for i in $(seq 120); do (:); done"), "too small a share"));
+  CHECK_FALSE(contains(said("(:)"), "too small a share"));
+}
+
 TEST_CASE("samples that did not fit the kernel's buffers are counted") {
   if (!may_sample())
     return;

@@ -78,7 +78,7 @@ TEST_CASE("debuginfod is asked only with --debuginfod") {
   CHECK(bench.record(Words{"--debuginfod"} + command, User::current, environment)
             .count("*;main;spin") > 0);
   CHECK(std::ranges::count(server.requests(), "GET /buildid/" + id + "/debuginfo HTTP/1.1") == 1);
-  const auto nowhere = run(bench.recorder(Words{"--debuginfod"} + command));
+  const auto nowhere = run(bench.recorder(Words{"--debuginfod", "--force"} + command));
   CHECK(nowhere.status == 2);
   CHECK(contains(nowhere.err, "DEBUGINFOD_URLS"));
 }

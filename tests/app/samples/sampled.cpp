@@ -17,10 +17,10 @@ std::string rows_from(const std::filesystem::path& file, const std::string& quer
 
 } // namespace
 
-Sampled::Sampled(const std::filesystem::path& file, const Outcome& recorder)
+Sampled::Sampled(const std::filesystem::path& file, const Outcome& recorder, int status)
     : file_{file}, said_{recorder.err} {
   INFO(said_);
-  REQUIRE(recorder.status == 0);
+  REQUIRE(recorder.status == status);
   stacks_ = rows_from(file_, "SELECT count(*), stack FROM samples GROUP BY stack");
 }
 

@@ -7,7 +7,7 @@ namespace ergon::test {
 /// What a recording says of its samples.
 class Sampled {
 public:
-  Sampled(const std::filesystem::path& file, const Outcome& recorder);
+  Sampled(const std::filesystem::path& file, const Outcome& recorder, int status = 0);
 
   /// Counts the samples whose stack, outermost first and joined by ';', matches a GLOB pattern.
   [[nodiscard]] double count(const std::string& pattern) const;

@@ -1,5 +1,6 @@
 #include <ergon/tests/app/samples/sampled.hpp>
 
+#include <csignal>
 #include <fmt/format.h>
 
 using namespace ergon;
@@ -30,23 +31,66 @@ TEST_CASE(
   }
 }
 
-TEST_CASE("stacks pass through signal handlers, stubs, the vdso, realigned frames and forks") {
+TEST_CASE("stacks pass through signal handlers, the vdso, realigned frames and forks") {
   as_each_user([](User user) {
     const Bench bench;
-    const auto sampled = bench.record({"--", "./sampled", "signal", "60", "stub", "150", "clock",
-                                       "60", "realigned", "60", "child", "60"},
-                                      user);
+    const auto sampled = bench.record(
+        {"--", "./sampled", "signal", "60", "clock", "60", "realigned", "60", "child", "60"}, user);
     INFO(sampled.stacks());
     CHECK(sampled.count("_start;*;main;interrupted;*;on_alarm;spin") >= 40);
     CHECK(sampled.count("_start;*;main;realigned;spin") >= 40);
     CHECK(sampled.count("_start;*;main;in_child;spin") >= 40);
     CHECK(sampled.number("SELECT count(*) FROM samples WHERE module = '[vdso]' AND stack GLOB "
                          "'_start;*;main;read_clock;*'") > 0);
-#ifdef __x86_64__
-    CHECK(sampled.count("_start;*;main;call_stub;pthread_testcancel@plt") > 0);
-#endif
     CHECK(sampled.count("?unknown?;*spin") == 0);
   });
+}
+
+TEST_CASE("exceptions, longjmp and an exec leave no frame behind") {
+  if (!may_sample())
+    return;
+  const Bench bench;
+  const auto sampled =
+      bench.record({"--", "./sampled", "throw", "40", "jump", "40", "exec", "./sampled_fp"});
+  INFO(sampled.stacks());
+  for (const std::string path :
+       {"catcher;thrower", "catcher", "lander;jumper", "lander", "realigned"})
+    CHECK(sampled.count("_start;*;main;" + path + ";spin") == near(40, 0.3));
+  CHECK(sampled.number("SELECT count(*) FROM samples WHERE module GLOB '*/sampled_fp'") ==
+        near(40, 0.3));
+}
+
+TEST_CASE("a program that crashes or calls _exit keeps its status and its last samples") {
+  if (!may_sample())
+    return;
+  for (const auto& [step, function, status] :
+       {std::tuple{"exit", "leave_at_once", 3}, std::tuple{"crash", "crash", 128 + SIGSEGV}}) {
+    const Bench bench;
+    const Sampled sampled{bench.path("run.ergon"),
+                          run(bench.recorder({"--", "./sampled", step, "40"})), status};
+    CHECK(sampled.count(fmt::format("_start;*;main;{};spin", function)) == near(40, 0.3));
+  }
+}
+
+TEST_CASE("a stripped Go program has its names, and the caller of a leaf without a frame") {
+  const auto* go = "/usr/lib/go-1.19/bin/go";
+  if (!std::filesystem::exists(go))
+    return skip("there is no Go compiler");
+  if (!may_sample())
+    return;
+  const Bench bench;
+  const auto built =
+      run({"env", "GOCACHE=" + bench.path("cache"), "CGO_ENABLED=0", go, "build", "-ldflags=-s -w",
+           "-o", bench.path("known"), source_dir() / "tests/sampled/known.go"});
+  INFO(built.err);
+  REQUIRE(built.status == 0);
+  const auto sampled = bench.record({"--", "./known"});
+  INFO(sampled.stacks());
+  CHECK(sampled.count("*;main.leaf") >= 10);
+#ifdef __x86_64__
+  CHECK(sampled.count("runtime.goexit;runtime.main;main.main;main.middle;main.leaf") ==
+        sampled.count("*;main.leaf"));
+#endif
 }
 
 TEST_CASE("a deep stack is whole, and one beyond the copy begins with an unknown frame") {
@@ -59,6 +103,9 @@ TEST_CASE("a deep stack is whole, and one beyond the copy begins with an unknown
   const auto whole = bench.record({"--", "./sampled", "depth", "900", "large", "60"});
   CHECK(whole.count(deep + "spin") >= 40);
   CHECK(whole.count(deep + "descend;spin") == 0);
+  // A recursive function's total counts each sample once.
+  CHECK(whole.number("SELECT total_ns FROM flat_profile WHERE name = 'descend'") ==
+        whole.number("SELECT sum(weight_ns) FROM samples WHERE stack GLOB '*descend*'"));
   CHECK(whole.count("[[]unknown];large_frame;spin") >= 40);
   CHECK(whole.stat("stacks_incomplete") == whole.count("[[]unknown]*"));
   const auto cut = bench.record({"--stack-kib", "1", "--", "./sampled", "depth", "900"});

@@ -1,11 +1,13 @@
 #include <ergon/sensors/samples/address_space.hpp>
 
 #include <ergon/sensors/samples/jit_code.hpp>
+#include <ergon/sensors/symbols/readable_name.hpp>
 #include <ergon/sensors/system/files.hpp>
 #include <ergon/tests/support/property.hpp>
 #include <ergon/tests/support/support.hpp>
 
 #include <dwarf.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 
 using namespace ergon;
@@ -68,6 +70,15 @@ TEST_CASE("a perf map is followed as it grows, and read anew when it is rewritte
   CHECK(names.name_at(0x200) == "rewritten");
 }
 
+TEST_CASE("an endless line in a perf map is cut, and hides none that follow") {
+  const Scratch scratch;
+  JitNames names;
+  names.read_perf_map(
+      open_for_reading(scratch.write("map", "10 1 " + std::string(1 << 20, 'x') + "\n20 1 g\n")));
+  CHECK(names.name_at(0x10).size() == 1024);
+  CHECK(names.name_at(0x20) == "g");
+}
+
 TEST_CASE("a jitdump's loads and moves name code, and other records are passed over") {
   const auto header = packed(0x4A695444U, 1U, 40U, 62U, 0U, 1U, 0UL, 0UL);
   const auto load = packed(0U, 62U, 0UL, 1U, 1U, 0x100UL, 0x100UL, 4UL, 1UL) + "f" + '\0' + "code";
@@ -109,6 +120,36 @@ TEST_CASE("names lose the compiler's suffixes and versions, and keep their own d
   CHECK(readable_name("_Znonsense") == "_Znonsense");
   CHECK(readable_name("i") == "i");
 }
+
+TEST_CASE("Rust's names are demangled, in both of its schemes") {
+  CHECK(readable_name("_ZN4core3ptr13drop_in_place17h0123456789abcdefE") ==
+        "core::ptr::drop_in_place");
+  CHECK(readable_name("_RNvNtCs1234_7mycrate3foo3bar") == "mycrate::foo::bar");
+}
+
+TEST_CASE("a name that doubles with each of its parts stays mangled") {
+  std::string name = "_Z1f1AI1BE";
+  for (const char previous : std::string_view{"123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ"})
+    name += fmt::format("S_IS{0}_S{0}_E", previous);
+  CHECK(readable_name(name.substr(0, 20)) == "f(A<B>, A<A<B>, A<B> >)");
+  CHECK(readable_name(name) == name);
+}
+
+#ifdef __x86_64__
+TEST_CASE("a stub goes by the function that it leads to, and has a rule") {
+  const ElfSymbols symbols{binary_dir() / "tests/bin/sampled_left.so"};
+  UnwindTable table{symbols.file()};
+  int found = 0;
+  for (const auto* section : {".plt", ".plt.sec", ".plt.got"}) {
+    const auto stubs = symbols.file()->section(section);
+    for (auto at = stubs.address; at < stubs.address + stubs.bytes.size(); at += 16) {
+      found += symbols.symbol_at(at).name == "clock_gettime@plt" ? 1 : 0;
+      CHECK(table.rule_at(at) != nullptr);
+    }
+  }
+  CHECK(found == 1);
+}
+#endif
 
 TEST_CASE("a damaged ELF file gives every address some name") {
   const auto whole = content_of(binary_dir() / "tests/bin/sampled_left.so");
