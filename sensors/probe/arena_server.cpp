@@ -76,7 +76,20 @@ void ArenaServer::hear(Visitor& visitor) {
   send_descriptor(visitor.line, memory_);
 }
 
+/// Has the kernel mark `Arena::life` when this thread ends. A robust mutex would do that too, but
+/// through pointers that lie in the arena, where the program could change them.
+void ArenaServer::show_life() {
+  arena_->life = static_cast<std::uint32_t>(::gettid());
+  held_life_.next = &held_futexes_.list;
+  held_futexes_ = {.list = {&held_life_},
+                   .futex_offset = reinterpret_cast<std::intptr_t>(&arena_->life) -
+                                   reinterpret_cast<std::intptr_t>(&held_life_)};
+  ::syscall(SYS_set_robust_list, &held_futexes_, sizeof held_futexes_);
+}
+
 void ArenaServer::serve(const StopSignal& stop) {
+  if (held_life_.next == nullptr)
+    show_life();
   std::vector<pollfd> watched{{stop.descriptor(), POLLIN, 0}, {socket_.number(), POLLIN, 0}};
   for (const auto& visitor : visitors_)
     watched.push_back({visitor.line.number(), POLLIN, 0});

@@ -31,6 +31,7 @@ private:
     bool served = false;
   };
 
+  void show_life();
   void serve(const StopSignal& stop);
   void hear(Visitor& visitor);
 
@@ -42,6 +43,8 @@ private:
   std::atomic<bool> loaded_ = false;
   std::atomic<bool> attached_ = false;
   std::atomic<bool> failed_ = false;
+  robust_list_head held_futexes_{};
+  robust_list held_life_{};
   std::optional<Worker> worker_;
 };
 

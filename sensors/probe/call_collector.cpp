@@ -95,9 +95,11 @@ void CallCollector::explain_result() {
                          "linked statically, set-user-ID, or for another architecture; link it "
                          "dynamically, or use --samples");
   else if (!server_.attached())
-    diagnostics_->notice("no calls were recorded: build the program with -finstrument-functions "
-                         "or with scopes from <ergon/scope.h>, and link it dynamically, or use "
-                         "--samples, which takes any program");
+    diagnostics_->notice(
+        "no calls were recorded: build the program with -finstrument-functions "
+        "or with scopes from <ergon/scope.h>, link it dynamically, and start it in "
+        "Ergon's environment and network namespace; or use --samples, which takes "
+        "any program");
   else
     for (const auto& pattern : reader_.names().filter().idle_patterns())
       diagnostics_->notice(

@@ -3,6 +3,7 @@
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/sensors/probe/call_collector.hpp>
+#include <ergon/sensors/system/files.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -10,6 +11,14 @@
 namespace ergon {
 
 namespace {
+
+/// The loader would only warn of another file, and a probe of another version would stay silent.
+void check_probe_library(const std::filesystem::path& path) {
+  const auto file = ElfFile::open(open_for_reading(path));
+  if (!file || file->section(".rodata").bytes.find(probe::address_variable) == std::string::npos)
+    throw Error{printable(path.native()) +
+                " cannot be read, or is not the call probe of this version of Ergon"};
+}
 
 std::filesystem::path find_probe_library(const std::filesystem::path& given) {
   constexpr std::string_view name = "libergon-probe.so";
@@ -29,6 +38,7 @@ std::filesystem::path find_probe_library(const std::filesystem::path& given) {
       throw Error{fmt::format("the loader cannot preload {}, whose path has a space or a colon; "
                               "copy it elsewhere, and name the copy with --probe",
                               printable(place.native()))};
+    check_probe_library(place);
     return absolute(place);
   }
   throw Error{"the call probe is missing; it was looked for at " + tried};

@@ -21,7 +21,6 @@ public:
   SymbolId add(std::uint32_t name, Diagnostics& diagnostics);
 
   [[nodiscard]] std::vector<Symbol> take_new() { return std::exchange(new_, {}); }
-  [[nodiscard]] bool any() const { return count_ > 0; }
   [[nodiscard]] const CallFilter& filter() const { return filter_; }
 
 private:

@@ -120,6 +120,7 @@ enum class Count : std::uint8_t { lost, too_deep, repaired, unmatched };
 struct Arena {
   Rules rules;
   std::atomic<bool> closed;
+  std::atomic<std::uint32_t> life; ///< A robust futex, which the kernel marks if the recorder dies.
   std::atomic<std::uint32_t> text_used;
 
   /// What one call costs in thousandths of a stamp: between its two stamps, and in all.

@@ -21,11 +21,14 @@ public:
   /// Returns a time on the system's clock as it would be had that not been set since the start.
   [[nodiscard]] std::int64_t steadied(std::int64_t unix_ns) const;
 
-  /// Takes an event, which has only the low bits of its stamp: those of a few minutes.
+  /// Takes an event, which has only the low bits of its stamp: those of about half an hour. All but
+  /// some seconds of that count as past, since a stopped recorder finds old events.
   [[nodiscard]] std::int64_t ns_of_event(std::uint64_t word) const {
     __extension__ using Wide = __int128;
+    constexpr std::int64_t most_ahead = std::int64_t{1} << 34;
+    const auto last_word = ((latest_.stamp + most_ahead + 1) << probe::code_bits) - 1;
     const auto ahead =
-        static_cast<std::int64_t>(word - (latest_.stamp << probe::code_bits)) >> probe::code_bits;
+        most_ahead - static_cast<std::int64_t>((last_word - word) >> probe::code_bits);
     return latest_.ns + static_cast<std::int64_t>(Wide{ahead} * scale_ >> 32);
   }
 

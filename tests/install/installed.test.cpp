@@ -114,8 +114,9 @@ TEST_CASE("find_package builds the installed examples and a plugin, and they run
   installed_shell(R"sh(
     cp -r prefix/share/ergon/examples .
     cmake -S examples -B built -G Ninja -DCMAKE_PREFIX_PATH="$PWD/prefix"
-    ninja -C built -j "$(nproc)" region twice example_formula_actor)sh");
+    ninja -C built -j "$(nproc)" region scopes twice example_formula_actor)sh");
   CHECK(contains(installed_shell("built/region/region"), "generate: 20 calls"));
+  check_exact_calls(installed_ergon(), installation().path() / "built/scopes/scopes");
   const auto actor = installation().path() / "built/formula_actor/libexample_formula_actor.so";
   CHECK_FALSE(check_main_job(installed_ergon(), {"--plugin", actor})["values"].empty());
   CHECK_FALSE(contains(installed_shell("readelf -d built/twice/libtwice.so"), "caf"));
@@ -159,6 +160,7 @@ TEST_CASE("the Debian packages name their dependencies, and work once unpacked")
   }
   CHECK_FALSE(contains(program, "-dev"));
   check_main_job(folder.path() / "root/usr/bin/ergon");
+  check_exact_calls(folder.path() / "root/usr/bin/ergon", binary_dir() / "examples/scopes/scopes");
   CHECK(shell(folder.path(), R"(zsh -fc 'for f in root$^fpath/_ergon(N); print ${f:t}')") ==
         "_ergon\n");
   if (std::string_view{ERGON_PYTHON_PROGRAM}.empty())

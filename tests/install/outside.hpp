@@ -30,4 +30,15 @@ inline Json check_main_job(const std::filesystem::path& ergon, const Words& opti
   return summary;
 }
 
+/// Has an `ergon` record the scopes of a build of examples/scopes, with the probe that it finds.
+inline void check_exact_calls(const std::filesystem::path& ergon,
+                              const std::filesystem::path& example) {
+  const Scratch folder;
+  CHECK(shell(folder.path(), fmt::format(R"(
+    '{0}' record -o run.ergon --calls -- '{1}' >&2
+    '{0}' query run.ergon 'SELECT depth, name, count(*) AS n FROM calls GROUP BY 1, 2')",
+                                         ergon.native(), example.native())) ==
+        "depth,name,n\n1,round,3\n2,generate,3\n2,sort,3\n");
+}
+
 } // namespace ergon::test

@@ -3,6 +3,7 @@ set(bin ${PROJECT_BINARY_DIR}/tests/bin)
 set(include ${PROJECT_BINARY_DIR}/include/scope)
 set(header ${PROJECT_SOURCE_DIR}/sensors/probe/scope.h)
 find_program(CLANG_PROGRAM NAMES clang++ clang++-19 clang++-16 clang++-14 REQUIRED)
+find_package(nlohmann_json REQUIRED)
 add_custom_target(ergon_probed)
 
 # Compiles a file with a compiler and flags of its own.
@@ -28,5 +29,11 @@ ergon_probed(scopes_c scopes.c ${CMAKE_CXX_COMPILER} ${c} -fno-pie -no-pie)
 ergon_probed(scopes_static scopes.c ${CMAKE_CXX_COMPILER} ${c} -static)
 ergon_probed(scopes_asan scopes.c ${CMAKE_CXX_COMPILER} ${c} -fsanitize=address)
 add_dependencies(test_app ergon_probed)
-add_dependencies(test_actors ergon_probed)
-add_dependencies(ergon_bench ergon_probed)
+add_dependencies(test_sensors ergon_probed ergon_probe)
+
+# Only the benchmark needs this one, which is slow to compile.
+add_executable(documents EXCLUDE_FROM_ALL documents.cpp)
+target_compile_options(documents PRIVATE -O2 -g0 -finstrument-functions)
+target_link_libraries(documents PRIVATE nlohmann_json::nlohmann_json Threads::Threads)
+set_target_properties(documents PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${bin})
+add_dependencies(ergon_bench ergon_probed documents)

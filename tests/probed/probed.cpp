@@ -10,7 +10,6 @@
 #include <ctime>
 #include <dlfcn.h>
 #include <ergon/scope.h>
-#include <initializer_list>
 #include <pthread.h>
 #include <sys/time.h>
 #include <sys/wait.h>
@@ -44,6 +43,11 @@ UNSEEN void in_thread(void* (*routine)(void*), int count = 1) {
     pthread_join(threads[i], nullptr);
 }
 
+/// Unlike atoi, it is not a function that the C library's header has the compiler instrument.
+UNSEEN int argument() {
+  return static_cast<int>(strtol(words[2], nullptr, 10));
+}
+
 SEEN void leaf() {
   sink = sink + 1;
 }
@@ -54,7 +58,7 @@ SEEN long fib(int n) {
 
 SEEN void run_fib() {
   const long start = read_ns(CLOCK_MONOTONIC);
-  const long result = fib(atoi(words[2]));
+  const long result = fib(argument());
   printf("%ld\n%ld ns\n", result, read_ns(CLOCK_MONOTONIC) - start);
 }
 
@@ -101,7 +105,7 @@ SEEN void* worker(void* /*unused*/) {
 }
 
 SEEN void run_threads() {
-  for (int round = 0; round < atoi(words[2]); ++round)
+  for (int round = 0; round < argument(); ++round)
     in_thread(worker, 8);
 }
 
@@ -168,7 +172,7 @@ SEEN void ends() {
     exit(3);
   if (strcmp(words[2], "_exit") == 0)
     _exit(3);
-  raise(atoi(words[2]));
+  raise(argument());
 }
 
 SEEN void run_end() {
@@ -214,7 +218,7 @@ SEEN void run_throw() {
 }
 
 SEEN void run_longjmp() {
-  for (const int round : {0, 1, 2}) {
+  for (static int round = 0; round < 3; ++round) {
     if (sigsetjmp(landing, 1) == 0)
       escapes(3, true);
     else
@@ -281,12 +285,15 @@ SEEN void descend(long levels) {
 }
 
 SEEN void run_deep() {
-  descend(atol(words[2]));
+  descend(argument());
   leaf();
 }
 
-/// Makes the calls of fib(N) for each line N that it reads, and prints the result and errno.
+/// Prints its pid. Then it makes the calls of fib(N) for each line N that it reads, and prints the
+/// result and errno.
 SEEN void run_lines() {
+  printf("%d\n", getpid());
+  fflush(stdout);
   for (int n = 0; scanf("%d", &n) == 1; fflush(stdout)) {
     errno = 77;
     const long result = fib(n);

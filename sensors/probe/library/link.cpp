@@ -24,21 +24,14 @@ bool find_address() {
   return recorders_address[0] != 0;
 }
 
-/// Returns a connected socket, or minus the error.
+/// Returns a connected socket, or -1.
 int dial(int flags) {
   const int line = ::socket(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC | flags, 0);
   const auto address = socket_address(recorders_address.data());
   if (line >= 0 && ::connect(line, reinterpret_cast<const sockaddr*>(&address), address_bytes) == 0)
     return line;
-  const int error = errno;
   ::close(line);
-  return -error;
-}
-
-bool recorder_listens() {
-  const int line = dial(SOCK_NONBLOCK);
-  ::close(line);
-  return line != -ECONNREFUSED;
+  return -1;
 }
 
 Arena* fetch_arena() {
@@ -106,12 +99,12 @@ std::uint32_t take(std::array<std::atomic<std::uint64_t>, Words>& taken) {
 /// Sleeps for a while if the word has this value, and returns whether the recorder is still there.
 /// Signal handlers can run meanwhile, and need not return.
 bool await_recorder(const std::atomic<std::uint32_t>& word, std::uint32_t value) {
+  auto& arena = *recorder.arena;
   const int error_number = errno;
-  ring(*recorder.arena);
+  ring(arena);
   sleep_while(word, value, 50);
   errno = error_number;
-  const Shield shield;
-  if (recorder.arena.load()->closed || (word == value && !recorder_listens())) {
+  if (arena.closed || (arena.life & FUTEX_OWNER_DIED) != 0) {
     count(Count::lost);
     give_up();
   }
@@ -167,7 +160,7 @@ Shield::~Shield() {
 void announce() {
   const Shield shield;
   if (find_address())
-    recorder_listens();
+    ::close(dial(SOCK_NONBLOCK));
 }
 
 std::uint64_t attach() {
