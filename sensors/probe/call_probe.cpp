@@ -14,8 +14,9 @@ namespace {
 
 /// The loader would only warn of another file, and a probe of another version would stay silent.
 void check_probe_library(const std::filesystem::path& path) {
-  const auto file = ElfFile::open(open_for_reading(path));
-  if (!file || file->section(".rodata").bytes.find(probe::address_variable) == std::string::npos)
+  const auto bytes = read_file(path).value_or("");
+  if (bytes.find(probe::address_variable) == std::string::npos ||
+      bytes.find("__cyg_profile_func_enter") == std::string::npos)
     throw Error{printable(path.native()) +
                 " cannot be read, or is not the call probe of this version of Ergon"};
 }

@@ -28,7 +28,8 @@ TEST_CASE("recursion is counted exactly, its time once, and less the probe's cos
   CHECK(probed.number("SELECT max(depth) FROM calls WHERE name = 'fib'") == 2 + 22);
   const auto outermost = probed.number("SELECT dur FROM calls WHERE name = 'fib' AND depth = 3");
   CHECK(probed.of("fib", "total_ns") < outermost);
-  CHECK(probed.number("SELECT sum(self_percent) FROM flat_profile") == doctest::Approx(100).epsilon(0.001));
+  CHECK(probed.number("SELECT sum(self_percent) FROM flat_profile") ==
+        doctest::Approx(100).epsilon(0.001));
   CHECK(contains(run(ergon_with({"report", probed.file(), "--flat"})).out, "subtracted"));
 }
 

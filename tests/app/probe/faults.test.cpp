@@ -9,6 +9,12 @@ namespace ergon::test {
 
 namespace {
 
+void await_state(int pid, char state) {
+  REQUIRE(eventually([&] {
+    return contains(content_of(fmt::format("/proc/{}/stat", pid)), fmt::format(") {} ", state));
+  }));
+}
+
 /// A recorder, and a program that calls fib when it is told to.
 struct FibOnRequest : Probed {
   Started ergon{recorder({program(), "lines"}, {"-i", "50ms"})};
@@ -19,12 +25,8 @@ struct FibOnRequest : Probed {
     pid = std::stoi(ergon.out());
   }
 
-  [[nodiscard]] std::string proc(const std::string& name) const {
-    return content_of(fmt::format("/proc/{}/{}", pid, name));
-  }
-
   [[nodiscard]] std::string socket_name() const {
-    const auto environment = proc("environ");
+    const auto environment = content_of(fmt::format("/proc/{}/environ", pid));
     const auto head = std::string{probe::address_variable} + '=';
     return environment.substr(environment.find(head) + head.size(), probe::word_bytes);
   }
@@ -32,9 +34,10 @@ struct FibOnRequest : Probed {
   /// Stops the recorder, and has the program make more calls than the buffers hold.
   void fill_buffers() const {
     ergon.signal(SIGSTOP);
+    await_state(ergon.pid(), 'T');
     ergon.send("1\n31\n");
     ergon.await_out("\n1 77\n");
-    REQUIRE(eventually([&] { return contains(proc("stat"), ") S "); }));
+    await_state(pid, 'S');
     CHECK_FALSE(contains(ergon.out(), "1346269"));
   }
 };

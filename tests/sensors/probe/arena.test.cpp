@@ -5,6 +5,8 @@
 #include <ergon/tests/support/property.hpp>
 #include <ergon/tests/support/support.hpp>
 
+#include <algorithm>
+
 namespace ergon::test {
 
 namespace {
