@@ -29,7 +29,7 @@ int run_query(const Arguments& arguments) {
 Command query_command() {
   return {"query",
           "FILE 'SQL'",
-          "run SQL on a recording's ticks, threads, thread_state and stats, and print CSV",
+          "run SQL on a recording's ticks, thread states, calls and samples, and print CSV",
           "  ergon query run.ergon 'SELECT target, sum(joules) FROM ticks GROUP BY target'\n"
           "  ergon query run.ergon \"SELECT * FROM thread_state WHERE state = 'D' ORDER BY dur "
           "DESC LIMIT 9\"\n"

@@ -29,6 +29,11 @@ void decompress(std::string_view packed, std::string& bytes) {
   const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   if (size > block_size_limit)
     throw BadBlock{"a block's header is not valid"};
+  constexpr std::size_t harmless_bytes = 16 << 20;
+  constexpr std::size_t most_expansion = 200;
+  if (size > harmless_bytes + most_expansion * packed.size())
+    throw BadBlock{
+        fmt::format("a block of {} bytes would unpack to {} MB", packed.size(), size >> 20)};
   bytes.resize(size);
   const auto result = ZSTD_decompress(bytes.data(), size, packed.data(), packed.size());
   if (ZSTD_isError(result) != 0)

@@ -67,6 +67,11 @@ Database open_without_writing(const std::filesystem::path& typed) {
   const auto has_beside = [&](const char* suffix) {
     return std::filesystem::is_regular_file(path.native() + suffix, error);
   };
+  // SQLite would wait for ever to open a pipe of such a name.
+  for (const auto* suffix : {"-journal", "-wal", "-shm"})
+    if (std::filesystem::exists(path.native() + suffix, error) && !has_beside(suffix))
+      throw Error{
+          fmt::format("cannot read {0}: {0}{1} beside it is no regular file", name, suffix)};
   if (!has_beside("-wal")) {
     if (size < header.file_size())
       throw Error{fmt::format("{} is truncated: it has {} of its {} bytes", name, size,
@@ -81,8 +86,10 @@ Database open_without_writing(const std::filesystem::path& typed) {
 }
 
 void distrust(Database& database) {
-  constexpr std::array<std::pair<int, int>, 5> switches{{{SQLITE_DBCONFIG_DEFENSIVE, 1},
+  constexpr std::array<std::pair<int, int>, 7> switches{{{SQLITE_DBCONFIG_DEFENSIVE, 1},
                                                          {SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1},
+                                                         {SQLITE_DBCONFIG_ENABLE_FTS3_TOKENIZER, 0},
+                                                         {SQLITE_DBCONFIG_ENABLE_LOAD_EXTENSION, 0},
                                                          {SQLITE_DBCONFIG_ENABLE_TRIGGER, 0},
                                                          {SQLITE_DBCONFIG_ENABLE_VIEW, 0},
                                                          {SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0}}};
@@ -96,8 +103,8 @@ void distrust(Database& database) {
 
 /// Reading a generated column would evaluate the file's own expression.
 void refuse_generated_columns(const Database& database) {
-  Statement tables{database,
-                   "SELECT name FROM sqlite_schema WHERE type = 'table' AND rootpage > 0"};
+  // SQLite takes a table's `type` in any case, so that column cannot be relied on.
+  Statement tables{database, "SELECT name FROM sqlite_schema WHERE rootpage > 0"};
   while (tables.next()) {
     constexpr int hidden = 6;
     Statement columns{database, "PRAGMA main.table_xinfo(" + quoted_name(tables.text(0)) + ")"};

@@ -3,6 +3,8 @@
 #include <ergon/formulas/custom/expression.hpp>
 
 #include <algorithm>
+#include <boost/container_hash/hash.hpp>
+#include <fmt/format.h>
 #include <set>
 
 namespace ergon::recording {
@@ -13,6 +15,10 @@ namespace {
 constexpr unsigned with_rows = 1;
 constexpr unsigned with_columns = 2;
 constexpr unsigned with_expressions = 4;
+
+/// What a reader takes, in one frame and over all of them.
+constexpr std::size_t most_rows = 2'000'000;
+constexpr std::size_t most_columns = 20'000;
 
 /// How a figure's value is written. Counts and zeros are most of them.
 enum class Form : unsigned { unknown, whole, real };
@@ -143,8 +149,9 @@ Frame FrameReader::decode() {
   auto& tick = frame.tick;
   tick = {++serial_, block_->take_signed(), block_->take_signed()};
   if (tick.time_ns < 0 || tick.time_ns > latest_ns || tick.interval_ns <= 0 ||
-      tick.interval_ns > latest_ns)
+      tick.interval_ns > latest_ns - total_ns_)
     throw BadBlock{"a tick's time is out of range"};
+  total_ns_ += tick.interval_ns;
   if ((parts & with_rows) != 0)
     decode_rows();
   if ((parts & with_columns) != 0)
@@ -156,16 +163,29 @@ Frame FrameReader::decode() {
   return frame;
 }
 
+// Whoever sums the frames keeps a figure for every pair of a row and a column that they have had.
+void FrameReader::check_size() const {
+  constexpr std::size_t most_figures = 32'000'000;
+  if (rows_seen_.size() > most_rows || columns_seen_.size() > most_columns ||
+      rows_seen_.size() * columns_seen_.size() > most_figures)
+    throw Error{fmt::format("{} is too large to read whole: its ticks have {} targets and {} "
+                            "columns; `ergon query` and a shorter range can still read it",
+                            reader_.name(), rows_seen_.size(), columns_seen_.size())};
+}
+
 void FrameReader::decode_rows() {
+  constexpr std::size_t most_labels = 64;
   std::vector<Row> rows;
-  for (auto left = block_->take_count(); left > 0; --left) {
+  for (auto left = block_->take_below(most_rows); left > 0; --left) {
     auto& row = rows.emplace_back(
         Row{block_->take_enum(Kind::aggregate), std::string{block_->take_text()}});
-    for (auto labels = block_->take_count(); labels > 0; --labels) {
+    for (auto labels = block_->take_below(most_labels); labels > 0; --labels) {
       const auto name = block_->take_text();
       row.labels.emplace_back(name, block_->take_text());
     }
+    rows_seen_.insert(boost::hash_value(std::tie(row.kind, row.name)));
   }
+  check_size();
   if (!std::ranges::equal(rows, std::span{*rows_}.subspan(first_target_row)))
     rows_ = make_rows(std::move(rows));
 }
@@ -194,7 +214,7 @@ std::shared_ptr<const Derivation> FrameReader::decode_expression() {
 void FrameReader::decode_columns(bool derived) {
   const auto take_part = [this] { return static_cast<int>(block_->take_below(1 << 16)) - 1; };
   std::vector<ColumnPtr> columns;
-  for (auto left = block_->take_count(); left > 0; --left) {
+  for (auto left = block_->take_below(most_columns); left > 0; --left) {
     Column column{block_->take_enum(Section::reading),
                   std::string{block_->take_text()},
                   std::string{block_->take_text()},
@@ -203,10 +223,13 @@ void FrameReader::decode_columns(bool derived) {
                   take_part()};
     if (derived)
       column.derivation = decode_expression();
+    columns_seen_.insert(boost::hash_value(std::tie(column.section, column.name, column.unit,
+                                                    column.total, column.core, column.package)));
     const auto position = columns.size();
     const bool same = position < columns_.size() && *columns_[position] == column;
     columns.push_back(same ? columns_[position] : make_column(std::move(column)));
   }
+  check_size();
   columns_ = std::move(columns);
 }
 

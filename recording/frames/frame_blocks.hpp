@@ -5,6 +5,7 @@
 #include <ergon/recording/file/writer.hpp>
 
 #include <map>
+#include <unordered_set>
 
 namespace ergon::recording {
 
@@ -38,6 +39,7 @@ public:
 private:
   Frame decode();
   void decode_rows();
+  void check_size() const;
   void decode_columns(bool derived);
   std::shared_ptr<const Derivation> decode_expression();
 
@@ -45,6 +47,9 @@ private:
   Blocks blocks_;
   std::optional<ByteReader> block_{std::in_place}; ///< None after the last.
   std::uint64_t serial_ = 0;
+  std::int64_t total_ns_ = 0;
+  std::unordered_set<std::size_t> rows_seen_;    ///< By hash.
+  std::unordered_set<std::size_t> columns_seen_; ///< By hash.
   RowsPtr rows_ = make_rows();
   std::vector<ColumnPtr> columns_;
   std::map<std::string, std::shared_ptr<const Derivation>> expressions_; ///< By definition.

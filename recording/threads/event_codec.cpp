@@ -28,6 +28,16 @@ std::int32_t take_int(ByteReader& bytes) {
   return static_cast<std::int32_t>(bytes.take_signed());
 }
 
+/// A count is checked before room is made for it, since an item takes more room than its bytes.
+std::size_t take_count_to(ByteReader& bytes, std::size_t most) {
+  return bytes.take_below(std::min(bytes.size(), most + 1));
+}
+
+void expect_end(const ByteReader& bytes) {
+  if (!bytes.empty())
+    throw BadBlock{"a block goes on after its end"};
+}
+
 } // namespace
 
 void encode_events(std::span<const SchedEvent> events, ByteWriter& bytes) {
@@ -47,7 +57,7 @@ void encode_events(std::span<const SchedEvent> events, ByteWriter& bytes) {
 }
 
 void decode_events(ByteReader bytes, std::vector<SchedEvent>& events) {
-  events.resize(bytes.take_count());
+  events.resize(take_count_to(bytes, most_block_events));
   std::int64_t previous_ns = 0;
   for (auto& event : events)
     event.ts = previous_ns = take_time_after(bytes, previous_ns);
@@ -60,6 +70,7 @@ void decode_events(ByteReader bytes, std::vector<SchedEvent>& events) {
     event.tid = take_int(bytes);
     event.other = take_int(bytes);
   }
+  expect_end(bytes);
 }
 
 void encode_states(std::span<const StateRow> rows, std::int64_t now_ns, ByteWriter& bytes) {
@@ -79,7 +90,8 @@ void encode_states(std::span<const StateRow> rows, std::int64_t now_ns, ByteWrit
 }
 
 void decode_states(ByteReader bytes, std::vector<StateRow>& rows) {
-  rows.resize(bytes.take_count());
+  // Linux has at most 2^22 threads, and each can have two rows pending.
+  rows.resize(take_count_to(bytes, 2 << 22));
   const auto now_ns = take_time_after(bytes, 0);
   std::int32_t previous_tid = 0;
   for (auto& row : rows) {
@@ -93,6 +105,7 @@ void decode_states(ByteReader bytes, std::vector<StateRow>& rows) {
     row.blocked_function = take_int(bytes);
     row.waker_tid = take_int(bytes);
   }
+  expect_end(bytes);
 }
 
 } // namespace ergon::recording

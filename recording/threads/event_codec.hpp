@@ -5,6 +5,9 @@
 
 namespace ergon::recording {
 
+/// Few enough that a query decodes little beyond its range.
+inline constexpr std::size_t most_block_events = 16384;
+
 // The content of the blocks of the streams `scheduling` and `open_states`. Decoders replace what
 // their vector holds, and throw BadBlock.
 

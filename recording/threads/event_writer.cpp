@@ -1,6 +1,5 @@
 #include <ergon/recording/threads/event_writer.hpp>
 
-#include <ergon/recording/threads/event_codec.hpp>
 #include <ergon/recording/threads/thread_names.hpp>
 
 namespace ergon::recording {

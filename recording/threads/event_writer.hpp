@@ -1,8 +1,8 @@
 #pragma once
 
 #include <ergon/formulas/threads/thread_tracker.hpp>
-#include <ergon/recording/file/bytes.hpp>
 #include <ergon/recording/file/writer.hpp>
+#include <ergon/recording/threads/event_codec.hpp>
 
 namespace ergon::recording {
 
@@ -10,10 +10,7 @@ namespace ergon::recording {
 /// where a reader can start.
 class EventWriter {
 public:
-  /// Few enough that a query decodes little beyond its range.
-  static constexpr std::size_t default_block_events = 16384;
-
-  explicit EventWriter(Writer& writer, std::size_t block_events = default_block_events)
+  explicit EventWriter(Writer& writer, std::size_t block_events = most_block_events)
       : writer_{writer}, block_events_{block_events} {}
 
   void add(const SchedBatch& batch);

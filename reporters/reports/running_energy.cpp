@@ -1,5 +1,7 @@
 #include <ergon/reporters/reports/running_energy.hpp>
 
+#include <ergon/reporters/reports/state_tally.hpp>
+
 namespace ergon {
 
 void RunningEnergy::ran(std::size_t thread, std::int64_t ns, std::int64_t wanted_ns) {
@@ -10,7 +12,7 @@ void RunningEnergy::ran(std::size_t thread, std::int64_t ns, std::int64_t wanted
   auto& runner = runners_[thread];
   if (runner.ns == 0)
     ran_.push_back(thread);
-  runner.ns += ns;
+  add_ns(runner.ns, ns);
   runner.wanted_ns += wanted_ns;
 }
 
@@ -46,7 +48,7 @@ void RunningEnergy::settle(const Frame& frame) {
   read_joules(frame);
   for (const auto thread : ran_)
     for (const auto& share : runners_[thread].shares)
-      accounts_[share.row].ns += runners_[thread].ns;
+      add_ns(accounts_[share.row].ns, runners_[thread].ns);
   for (const auto thread : std::exchange(ran_, {})) {
     auto& runner = runners_[thread];
     for (auto& share : runner.shares) {

@@ -119,6 +119,7 @@ void ThreadSummariser::tally(const StateRow& row, std::size_t thread) {
   if (!tallies_[thread])
     tallies_[thread] = std::make_unique<StateTally>();
   auto& tally = *tallies_[thread];
+  add_ns(tally.total_ns, ns);
   tally.ns_by_group[static_cast<std::size_t>(group_of(row.state))] += ns;
   tally.switches += starts && row.state == ThreadState::running ? 1 : 0;
   tally.io_wait_ns +=

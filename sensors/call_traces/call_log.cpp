@@ -1,7 +1,5 @@
 #include <ergon/sensors/call_traces/call_log.hpp>
 
-#include <ergon/bus/error.hpp>
-
 #include <algorithm>
 
 namespace ergon::traces {
@@ -18,16 +16,23 @@ SymbolId CallLog::symbol_of(const Symbol& symbol) {
   const auto [entry, is_new] =
       symbol_ids_.try_emplace(symbol.name + '\0' + symbol.module + static_cast<char>(symbol.origin),
                               static_cast<SymbolId>(symbols_.size() + 1));
-  if (is_new)
+  if (is_new) {
+    limits::names.check(entry->second);
+    limits::name_bytes.check(name_bytes_ += entry->first.size());
     symbols_.push_back(symbol);
+  }
   return entry->second;
 }
 
 StackId CallLog::stack_of(StackId caller, SymbolId symbol) {
   const auto [entry, is_new] =
       stack_ids_.try_emplace(pair_key(caller, symbol), static_cast<StackId>(stacks_.size() + 1));
-  if (is_new)
+  if (is_new) {
+    limits::paths.check(entry->second);
+    depths_.push_back(depths_[caller] + 1);
+    limits::depth.check(depths_.back());
     stacks_.push_back({caller, symbol});
+  }
   return entry->second;
 }
 
@@ -40,8 +45,8 @@ std::uint32_t CallLog::track_of(int pid, int tid) {
       pair_key(static_cast<std::uint32_t>(pid), static_cast<std::uint32_t>(tid)),
       static_cast<std::uint32_t>(threads_.size()));
   if (is_new) {
-    if (threads_.size() == CallRecord::most_tracks)
-      throw Error{"the trace has over 16 million threads"};
+    static_assert(limits::threads.most <= CallRecord::most_tracks);
+    limits::threads.check(tracks_.size());
     threads_.push_back({tid, pid});
     seen_.emplace_back();
   }
@@ -51,7 +56,7 @@ std::uint32_t CallLog::track_of(int pid, int tid) {
 void CallLog::forget_records() {
   sorter_.clear();
   std::ranges::fill(seen_, Seen{});
-  size_ = reordered_ = 0;
+  size_ = weight_ = reordered_ = 0;
 }
 
 void CallLog::start(CallBatch& batch, Diagnostics& diagnostics) {

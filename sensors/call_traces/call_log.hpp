@@ -2,6 +2,7 @@
 
 #include <ergon/sensors/call_traces/call_nester.hpp>
 #include <ergon/sensors/call_traces/text_table.hpp>
+#include <ergon/sensors/traces/limits.hpp>
 
 #include <unordered_map>
 
@@ -30,6 +31,8 @@ public:
     reordered_ += is_call && end_ns < seen.latest_ns ? 1U : 0U;
     seen.latest_ns = is_call ? std::max(seen.latest_ns, record.ts) : seen.latest_ns;
     seen.types |= 1U << static_cast<unsigned>(record.type);
+    if (!is_call)
+      limits::weight.check(weight_ += static_cast<std::uint64_t>(record.amount));
     ++size_;
     sorter_.add(record);
   }
@@ -61,12 +64,15 @@ private:
   std::vector<Symbol> symbols_;
   std::unordered_map<std::string, SymbolId> symbol_ids_;
   std::vector<Stack> stacks_;
+  std::vector<std::uint32_t> depths_{0}; ///< By stack.
   std::unordered_map<std::uint64_t, StackId> stack_ids_;
   std::vector<StackId> paths_;
   std::vector<ThreadInfo> threads_;
   std::vector<Seen> seen_;
   std::unordered_map<std::uint64_t, std::uint32_t> tracks_;
   std::uint64_t size_ = 0;
+  std::uint64_t weight_ = 0;
+  std::uint64_t name_bytes_ = 0;
   std::uint64_t reordered_ = 0;
   std::int64_t end_ns_ = 0;
 };

@@ -1,5 +1,7 @@
 #include <ergon/sensors/call_traces/call_nester.hpp>
 
+#include <ergon/sensors/traces/limits.hpp>
+
 #include <algorithm>
 
 namespace ergon::traces {
@@ -63,6 +65,7 @@ void CallNester::look_ahead(std::span<const CallRecord> records) {
     for (const auto& record : tied) {
       if (record.type == begin) {
         track.begins.push_back({record.what, record.ts, tied_durations_.size(), contested});
+        limits::depth.check(track.begins.size());
         if (contested)
           tied_durations_.push_back(never);
       } else if (record.type == CallRecord::Type::end) {
@@ -160,6 +163,7 @@ inline void CallNester::enter(Track& track, const CallRecord& record) {
     call.limit_ns = record.ts + record.amount;
   }
   track.open.push_back(call);
+  limits::depth.check(track.open.size());
   track.events.push_back({record.ts, record.what});
 }
 

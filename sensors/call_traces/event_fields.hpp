@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ergon/sensors/traces/limits.hpp>
 #include <ergon/sensors/traces/scanning.hpp>
 
 #include <array>
@@ -23,9 +24,6 @@ struct EventFields {
   std::string_view frame;
   std::string_view id;
 };
-
-/// No time is further from zero. The sum of two still fits.
-inline constexpr std::int64_t latest_event_ns = 4'000'000'000'000'000'000;
 
 [[nodiscard]] std::optional<std::int64_t> parse_unusual_microseconds(std::string_view number);
 

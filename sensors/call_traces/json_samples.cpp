@@ -38,6 +38,7 @@ std::optional<std::int64_t> nanoseconds_of(simdjson::simdjson_result<Element> mi
 
 std::uint32_t JsonSamples::new_node() {
   nodes_.emplace_back();
+  limits::paths.check(nodes_.size());
   return static_cast<std::uint32_t>(nodes_.size() - 1);
 }
 

@@ -1,6 +1,7 @@
 #include <ergon/sensors/call_traces/json_text.hpp>
 
 #include <ergon/bus/text.hpp>
+#include <ergon/sensors/traces/limits.hpp>
 
 namespace ergon::traces {
 
@@ -8,6 +9,7 @@ namespace {
 
 constexpr std::string_view json_spaces = " \t\r\n";
 constexpr auto incomplete = std::string_view::npos;
+constexpr Limit nesting{1000, "levels of JSON"};
 
 /// Returns the position of a string's closing quote, or of the line end at which it was cut.
 std::size_t end_of_string(std::string_view text, std::size_t at) {
@@ -31,6 +33,7 @@ std::size_t size_of_container(std::string_view text) {
       return at;
     } else if (letter == '{' || letter == '[') {
       open += letter;
+      nesting.check(open.size());
     } else if (letter == '}' || letter == ']') {
       open.pop_back();
       if (open.empty())
@@ -95,9 +98,8 @@ std::string_view JsonText::peek_small_value() {
 }
 
 std::string_view JsonText::at_hand() {
-  constexpr std::size_t wanted = 64 << 10;
-  text_.fill_to(wanted);
-  return text_.rest().substr(0, wanted);
+  text_.fill_to(small_bytes);
+  return text_.rest().substr(0, small_bytes);
 }
 
 std::string_view JsonText::peek_elements() {
@@ -105,7 +107,8 @@ std::string_view JsonText::peek_elements() {
   // A quote within a string is escaped, so this brace is outside of any.
   for (auto at = rest.rfind('{'); at != incomplete && at > 0; at = rest.rfind('{', at - 1)) {
     const auto before = rest.substr(0, rest.find_last_not_of(json_spaces, at - 1) + 1);
-    if (before.ends_with("},") && trim(rest.substr(at + 1)).starts_with('"'))
+    const auto after = rest.find_first_not_of(json_spaces, at + 1);
+    if (before.ends_with("},") && after != incomplete && rest[after] == '"')
       return before.substr(0, before.size() - 1);
   }
   return rest;

@@ -12,6 +12,9 @@ namespace ergon::traces {
 /// Cuts JSON of any size into values, without judging them, so a damaged one costs only itself.
 class JsonText {
 public:
+  /// How far the two `peek_` functions look.
+  static constexpr std::size_t small_bytes = 64 << 10;
+
   explicit JsonText(TraceText& text) : text_{text} {}
 
   /// Passes white space, commas and colons, and returns the next character, or none at the end.

@@ -7,6 +7,7 @@ namespace ergon::traces {
 int JsonThreads::made_id_of(std::string_view text) {
   return made_ids_.get(text, [&] {
     made_texts_.emplace_back(text);
+    limits::threads.check(made_texts_.size());
     return first_made_id + static_cast<int>(made_texts_.size() - 1);
   });
 }
@@ -35,6 +36,7 @@ void JsonThreads::name_thread(std::string_view pid, std::string_view tid, std::s
 
 void JsonThreads::name_process(std::string_view pid, std::string_view name) {
   processes_[id_of(pid)] = name;
+  limits::threads.check(processes_.size());
 }
 
 void JsonThreads::finish() {

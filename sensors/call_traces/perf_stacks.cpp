@@ -173,6 +173,7 @@ bool PerfStacks::add_frame(Text text) {
     const auto symbol = perf_symbol(frame, module);
     return Known{log_.symbol_of(symbol), symbol.named};
   }));
+  limits::depth.check(frames_.size());
   return true;
 }
 

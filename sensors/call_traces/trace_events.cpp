@@ -46,6 +46,14 @@ public:
   void skip(std::string_view json) {
     if (skipped_++ == 0)
       first_skipped_ = shown_part(json);
+    constexpr std::uint64_t most_before_first_event = 10'000;
+    if (!has_events_ && skipped_ > most_before_first_event)
+      refuse_json();
+  }
+
+  [[noreturn]] void refuse_json() const {
+    throw Error{name_ + " is JSON, but holds no trace events: objects with a \"ph\", in an array "
+                        "or under \"traceEvents\""};
   }
 
   simdjson::simdjson_result<simdjson::dom::element> parse(std::string_view json) {
@@ -195,21 +203,23 @@ public:
 
 private:
   bool starts_with_event() {
+    if (text_.position() < judged_until_)
+      return false;
+    const auto value = json_.peek_small_value();
+    judged_until_ = text_.position() + (value.empty() ? JsonText::small_bytes : value.size());
     bool has_phase = false;
-    parser_.parse_one(json_.peek_small_value(),
-                      [&](const EventFields& event) { has_phase = !event.phase.empty(); });
+    parser_.parse_one(value, [&](const EventFields& event) { has_phase = !event.phase.empty(); });
     return has_phase;
   }
 
   /// The parser takes many events at once. What it leaves of them is cut out one by one.
   void read_list(const EventParser::Handler& handle) {
-    std::uint64_t tried_until = 0;
     while (const auto next = json_.peek()) {
       if (*next == ']')
         return text_.consume(1);
-      if (text_.position() >= tried_until) {
+      if (text_.position() >= tried_until_) {
         const auto events = json_.peek_elements();
-        tried_until = text_.position() + events.size();
+        tried_until_ = text_.position() + events.size();
         text_.consume(parser_.parse_many(events, handle));
       } else if (const auto event = json_.take_value();
                  event && *event != "{}" && !parser_.parse_one(*event, handle)) {
@@ -256,6 +266,9 @@ private:
   EventParser parser_;
   EventParser::Handler on_event_ = [this](const EventFields& event) { reader_.take_event(event); };
   EventParser::Handler on_sample_ = [this](const EventFields& one) { reader_.take_sample(one); };
+  // No text is looked ahead at twice, which would take quadratic time.
+  std::uint64_t tried_until_ = 0;
+  std::uint64_t judged_until_ = 0;
   bool has_list_ = false;
   bool unclosed_ = false;
 };
@@ -268,12 +281,10 @@ bool read_trace_events(TraceText& text, CallLog& log,
   EventReader reader{text.name(), log, diagnostics};
   EventFile file{text, reader, on_ftrace};
   file.read();
-  if (!reader.has_events() && (!file.has_list() || reader.has_skipped() || file.truncated()))
-    throw Error{text.name() +
-                (file.truncated()
-                     ? " is cut short before its first event"
-                     : " is JSON, but holds no trace events: objects with a \"ph\", in "
-                       "an array or under \"traceEvents\"")};
+  if (!reader.has_events() && file.truncated())
+    throw Error{text.name() + " is cut short before its first event"};
+  if (!reader.has_events() && (!file.has_list() || reader.has_skipped()))
+    reader.refuse_json();
   reader.finish();
   return file.truncated();
 }

@@ -1,5 +1,7 @@
 #include <ergon/sensors/traces/event_line.hpp>
 
+#include <ergon/sensors/traces/limits.hpp>
+
 #include <limits>
 
 // A thread's name can hold anything, so a line is read backwards from the colon after its time.
@@ -20,7 +22,7 @@ bool eat_microseconds(Text& head, EventLine& line) {
 
 bool eat_time(Text& head, EventLine& line) {
   constexpr std::uint64_t second_ns = 1'000'000'000;
-  constexpr std::uint64_t most_seconds = std::numeric_limits<std::int64_t>::max() / second_ns - 1;
+  constexpr std::uint64_t most_seconds = latest_event_ns / second_ns - 1;
   const auto fraction = eat_digits_back(head);
   if (fraction.size == 0)
     return eat_microseconds(head, line);

@@ -2,6 +2,7 @@
 
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/text.hpp>
+#include <ergon/sensors/traces/limits.hpp>
 #include <ergon/sensors/traces/trace_text.hpp>
 
 #include <fmt/format.h>
@@ -9,6 +10,9 @@
 namespace ergon::traces {
 
 namespace {
+
+/// Linux's own limit for a function. That for a thread is lower.
+constexpr std::size_t longest_kernel_name = 512;
 
 bool holds(Text text, Text part) {
   return text.find(part) != Text::npos;
@@ -189,12 +193,15 @@ bool TraceReader::read_reason(const EventLine& line, Text fields) {
   ReasonFields parsed;
   if (!parse_reason(fields, parsed))
     return false;
-  window_.add(
-      SchedEvent::reason(line.ts, parsed.tid, parsed.io_wait, functions_.id_of(parsed.function)));
+  const auto function = functions_.id_of(parsed.function.substr(0, longest_kernel_name));
+  limits::wait_functions.check(static_cast<std::uint64_t>(function));
+  window_.add(SchedEvent::reason(line.ts, parsed.tid, parsed.io_wait, function));
   return true;
 }
 
 void TraceReader::note_change(int tid, Thread& thread) {
+  if (!std::exchange(thread.counted, true))
+    limits::threads.check(++thread_count_);
   if (!std::exchange(thread.changed, true))
     changed_.push_back(tid);
 }
@@ -202,8 +209,8 @@ void TraceReader::note_change(int tid, Thread& thread) {
 inline void TraceReader::name_thread(const NamedThread& named) {
   if (named.tid <= 0)
     return;
-  if (auto& thread = threads_[named.tid]; thread.name != named.name) {
-    thread.name = named.name;
+  if (auto& thread = threads_[named.tid]; thread.name != named.name || !thread.counted) {
+    thread.name = named.name.substr(0, longest_kernel_name);
     note_change(named.tid, thread);
   }
 }

@@ -39,6 +39,7 @@ private:
     std::string name;
     int pid = 0;
     bool changed = false;
+    bool counted = false;
   };
 
   bool find_data(Text& text);
@@ -63,6 +64,7 @@ private:
   std::vector<int> changed_;
   Place place_ = Place::start;
   std::string_view kind_;
+  std::uint64_t thread_count_ = 0;
   std::uint64_t line_number_ = 0;
   std::uint64_t lost_ = 0; ///< Events missing before the next line.
   std::int64_t first_ns_ = 0;

@@ -44,12 +44,18 @@ private:
     }
   }
 
+  /// Even the viewer in a systrace page is shorter than this.
+  [[nodiscard]] bool is_hopeless() const {
+    constexpr std::uint64_t longest_preamble = 16 << 20;
+    return text_.position() > longest_preamble && kind().empty() && !stacks_.has_samples();
+  }
+
   void refill(Diagnostics& diagnostics) {
     window_.forget_released();
     while (!window_.full() && !ended_) {
       const auto lines = text_.next_lines();
-      ended_ = lines.empty();
       reader_.read(lines, diagnostics);
+      ended_ = lines.empty() || is_hopeless();
     }
     ready_ = window_.release(ended_, diagnostics);
     if (!ended_)
@@ -65,7 +71,8 @@ private:
     const auto& name = text_.name();
     if (kind().empty())
       throw Error{name +
-                  (text_.broken()
+                  (text_.position() == 0 && !text_.broken() ? " is empty"
+                   : text_.broken() && !is_hopeless()
                        ? " is damaged, or cut short before its first event"
                        : " holds no event in the text of ftrace, `trace-cmd report` or `perf "
                          "script`, and is neither trace-event JSON nor folded stacks")};

@@ -18,7 +18,11 @@ using namespace std::string_view_literals;
 
 /// Small enough to stay in the CPU's cache between the read and the parse.
 constexpr std::size_t block_bytes = 128 << 10;
-constexpr std::size_t longest_line_mib = 256;
+constexpr std::size_t longest_line_mib = 128;
+
+/// Real traces unpack to between 5 and 50 times their size, and a bomb to 1,000 times.
+constexpr std::uint64_t most_expansion = 200;
+constexpr std::uint64_t harmless_bytes = 16 << 20;
 
 /// Returns where compressed data starts: that of gzip, or that of `atrace -z` after its greeting.
 std::size_t packed_start(std::string_view start) {
@@ -72,8 +76,9 @@ std::size_t TraceText::read_raw(std::span<char> room) {
 }
 
 void TraceText::refuse_binary(std::string_view start) const {
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 6> kinds{{
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 7> kinds{{
       {"\x17\x08\x44tracing", "trace-cmd's binary file; import the output of `trace-cmd report`"},
+      {"SQLite format 3", "an SQLite file; if it is a recording, `ergon report` reads it as it is"},
       {"PERFILE2", "perf's binary file; import the output of `perf script --ns`"},
       {"BZh91AY", "compressed with bzip2; pipe it through `bzcat`"},
       {"PK\x03\x04", "a zip archive; pipe the trace in it through `unzip -p`"},
@@ -127,7 +132,13 @@ std::size_t TraceText::unpack(std::span<char> room) {
       break;
     }
   }
-  return room.size() - stream.avail_out;
+  const auto size = room.size() - stream.avail_out;
+  bytes_unpacked_ += size;
+  if (bytes_unpacked_ > harmless_bytes + most_expansion * bytes_read_)
+    throw Error{fmt::format("{} unpacks to over {} times its size; if it is a real trace, pipe it "
+                            "through `zcat`",
+                            name_, most_expansion)};
+  return size;
 }
 
 std::size_t TraceText::read_plain(std::span<char> room) {

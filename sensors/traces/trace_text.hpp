@@ -56,6 +56,7 @@ private:
   std::string name_;
   Descriptor file_;
   std::uint64_t bytes_read_ = 0;
+  std::uint64_t bytes_unpacked_ = 0;
   std::uint64_t total_bytes_ = 0;
   std::vector<char> text_;
   std::string_view rest_; ///< In `text_`.

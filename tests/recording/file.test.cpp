@@ -3,6 +3,7 @@
 #include <ergon/recording/frames/frame_blocks.hpp>
 
 #include <fmt/format.h>
+#include <sys/stat.h>
 
 namespace ergon::test {
 
@@ -110,6 +111,9 @@ TEST_CASE("a file that cannot be read gets its cause") {
   refused(fmt::format("is truncated: it has 5000 of its {} bytes", whole.size()).c_str());
   put(whole.substr(0, 4096) + std::string(whole.size() - 4096, 'x'));
   refused("is damaged");
+  put(whole);
+  REQUIRE(::mkfifo((file.path.native() + "-journal").c_str(), 0600) == 0);
+  refused("-journal beside it is no regular file");
   CHECK_THROWS_WITH_AS(Reader{file.folder.path()}, Contains{"no regular file"}, Error);
 }
 
@@ -135,6 +139,19 @@ TEST_CASE("a recording's own views, virtual tables and expressions are not run")
   CHECK_THROWS_WITH(std::ignore = file.csv("SELECT * FROM words"), Contains{"no such module"});
   file.alter("ALTER TABLE ticks ADD twice AS (2 * joules)");
   CHECK_THROWS_WITH(Reader{file.path}, Contains{"its table ticks has a generated column"});
+  file.alter("PRAGMA writable_schema = ON; UPDATE sqlite_schema SET type = 'TABLE' WHERE name = 'ticks'");
+  CHECK_THROWS_WITH(Reader{file.path}, Contains{"its table ticks has a generated column"});
+}
+
+TEST_CASE("a view in the place of one of the format's tables is not run either") {
+  for (const auto* table : {"about", "cpus", "blocks"}) {
+    const Recorded file;
+    file.write({frame_of(second_ns, second_ns, 1, 2)});
+    file.alter(fmt::format("ALTER TABLE {0} RENAME TO old; CREATE VIEW {0} AS WITH RECURSIVE ever(n) AS "
+                           "(SELECT 1 UNION ALL SELECT n FROM ever) SELECT old.* FROM old, ever", table));
+    CHECK_THROWS_WITH_AS(std::ignore = Reader{file.path}.extent(recording::streams::frames),
+                         Contains{"prohibited"}, Error);
+  }
 }
 
 TEST_CASE("a query is one statement that only reads") {
@@ -150,6 +167,7 @@ TEST_CASE("a query is one statement that only reads") {
   refused(" -- nothing", "is empty");
   refused("SELECT 1; SELECT 2", "has several");
   refused("SELECT * FROM tick", "no such table: tick; the main tables are");
+  CHECK_THROWS_WITH(std::ignore = file.csv("SELECT load_extension('libm.so.6')"), Contains{"not authorized"});
   CHECK(file.csv("SELECT 1 AS one; -- done") == "one\n1\n");
   CHECK(file.files() == 1);
 }

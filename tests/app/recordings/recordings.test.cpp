@@ -176,6 +176,45 @@ TEST_CASE("an import from standard input gives rows and a report, without joules
   CHECK(contains(run(ergon_with({"replay", place.file})).err, "is an imported trace"));
 }
 
+TEST_CASE("an import refuses endless input of another kind without waiting for its end") {
+  const RecordingPlace place;
+  for (const auto& [script, cause] :
+       {std::pair{"yes 'a line of some log, which goes on and on and on and on'", "holds no event"},
+        std::pair{R"(echo [; yes '{"price":1},')", "holds no trace events"},
+        std::pair{"cat /dev/zero", "a line or value of over 128 MiB"}}) {
+    const auto outcome = run(
+        {"sh", "-c", fmt::format("({}) | {} import - -o {}", script, ergon_program(), place.file)});
+    CHECK(outcome.status == 1);
+    CHECK_MESSAGE(contains(outcome.err, cause), outcome.err);
+    CHECK(place.files() == 0);
+  }
+}
+
+TEST_CASE("every reader of recordings names the cause of a bad one, and writes nothing") {
+  const RecordingPlace place;
+  REQUIRE(run(place.record({"--", "true"})).status == 0);
+  const auto whole = content_of(place.file);
+  const Scratch results;
+  for (const auto& [bytes, cause] :
+       {std::pair{whole.substr(0, whole.size() / 2), "is truncated"},
+        std::pair{whole.substr(0, 100) + std::string(whole.size(), 'x'), "is damaged"},
+        std::pair{std::string{whole}.replace(60, 4, "\0\0\0\x07", 4), "format version 7"}}) {
+    place.folder.write("run.ergon", bytes);
+    for (const auto& words :
+         {Words{"report"}, Words{"report", "--threads"}, Words{"report", "--flat"}, Words{"replay"},
+          Words{"report", "--html", results.path() / "page.html"}, Words{"query", "SELECT 1"},
+          Words{"export", "-o", results.path() / "trace.json"}}) {
+      const auto outcome =
+          run(ergon_with(Words{words[0], place.file} + Words{words.begin() + 1, words.end()}));
+      CHECK(outcome.status == 1);
+      CHECK_MESSAGE(contains(outcome.err, cause), outcome.err);
+    }
+    CHECK(place.files() == 1);
+    CHECK(content_of(place.file) == bytes);
+    CHECK(std::filesystem::is_empty(results.path()));
+  }
+}
+
 TEST_CASE("a failed import leaves no file, and an old one as it was") {
   const RecordingPlace place;
   const Scratch inputs;

@@ -288,6 +288,31 @@ TEST_CASE("trace events: uftrace's dump gives the calls and times of its own rep
   CHECK(ours == theirs);
 }
 
+TEST_CASE("trace events: Trace Compass's entries and exits give the calls that it publishes") {
+  const auto folder = shared_data("calls/tc-callstack");
+  if (!folder)
+    return;
+  // Only its tests read this XML, so each element becomes the trace event that says the same.
+  const auto xml = content_of(*folder / "callstack2.xml");
+  std::string json = "[";
+  for (auto at = xml.find("<event "); at != std::string::npos; at = xml.find("<event ", at + 1)) {
+    const auto value = [&](const std::string& field, const std::string& key) {
+      auto rest = std::string_view{xml}.substr(xml.find(key, xml.find(field, at)) + key.size());
+      return take_until(rest, '"');
+    };
+    const bool enters = value("<", "name=\"") == "entry";
+    json += fmt::format(R"({{"ph":"{}","ts":{},"pid":{},"tid":{},"name":"{}"}},)",
+                        enters ? 'B' : 'E', value("<", "timestamp=\""), value("\"pid\"", "value=\""),
+                        value("\"tid\"", "value=\""), enters ? value("\"op\"", "value=\"") : "");
+  }
+  const auto published = content_of(*folder / "callstack2.published.csv");
+  const auto trace = imported(json);
+  CHECK(std::ssize(trace.calls) == std::ranges::count(published, '\n') - 1);
+  for (const auto& [pid, tid, depth, ts, dur, name] : trace.calls)
+    CHECK(published.find(fmt::format("\n{},{},{},{},{},{}\n", pid, tid, depth, ts / 1000,
+                                     (ts + dur) / 1000, name)) != std::string::npos);
+}
+
 TEST_CASE("trace events: every real file imports") {
   const auto folder = shared_data("calls");
   if (!folder)

@@ -216,7 +216,7 @@ TEST_CASE("traces: what is no trace is refused, with the remedy") {
   const auto refuses = [](std::string_view text, const char* part) {
     CHECK_THROWS_WITH_AS(trace_of(text), doctest::Contains(part), Error);
   };
-  refuses("", "holds no event");
+  refuses("", "is empty");
   refuses("time,watts\n1,2\n", "holds no event");
   refuses("PERFILE2....", "perf script --ns");
   refuses(switch_line("123456789012", 1, "S", 2), "line 1: the trace's clock counts no seconds");
