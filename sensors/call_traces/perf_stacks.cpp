@@ -129,7 +129,7 @@ bool PerfStacks::take_other(Text text) {
   return true;
 }
 
-void PerfStacks::begin_sample(const EventLine& line, Text rest, bool certain) {
+void PerfStacks::begin_sample(const EventLine& line, Text rest, bool timed) {
   end_sample();
   skip_blanks(rest);
   auto after = rest;
@@ -148,7 +148,8 @@ void PerfStacks::begin_sample(const EventLine& line, Text rest, bool certain) {
   const bool has_event = eat_back(word, ':');
   event_ = has_event ? plain_event(word) : Text{};
   in_sample_ = true;
-  certain_ = certain && !is_tracepoint(event_);
+  timed_ = timed;
+  certain_ = timed && !is_tracepoint(event_);
   pid_ = line.pid;
   tid_ = std::max(line.tid, 0);
   ts_ = line.ts;
@@ -162,7 +163,7 @@ bool PerfStacks::add_frame(Text text) {
   auto after = frame;
   if (is_hex(eat_word(after)) && (tabbed || certain_ || frame.ends_with(')')))
     frame = trim(after);
-  else if (!tabbed)
+  else if (!tabbed || !timed_)
     return false;
   const auto module = eat_module(frame);
   if (const auto offset = frame.rfind("+0x");

@@ -34,7 +34,7 @@ private:
     bool named;
   };
 
-  void begin_sample(const EventLine& line, Text rest, bool certain);
+  void begin_sample(const EventLine& line, Text rest, bool timed);
   void end_sample();
   bool choose_event();
   void keep_sample();
@@ -45,6 +45,8 @@ private:
   std::string key_;
 
   bool in_sample_ = false;
+  bool timed_ =
+      false; ///< Any text can look like a head without a time, so its frames need addresses.
   bool certain_ = false;    ///< The head is one even if no frame follows.
   bool head_frame_ = false; ///< `frames_` holds the frame of the head's own line.
   int pid_ = 0;

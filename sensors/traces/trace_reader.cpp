@@ -11,9 +11,6 @@ namespace ergon::traces {
 
 namespace {
 
-/// Linux's own limit for a function. That for a thread is lower.
-constexpr std::size_t longest_kernel_name = 512;
-
 bool holds(Text text, Text part) {
   return text.find(part) != Text::npos;
 }
@@ -138,7 +135,9 @@ void TraceReader::skip(Text text, Diagnostics& diagnostics) {
 }
 
 TraceReader::Verdict TraceReader::read_event(const EventLine& line, Diagnostics& diagnostics) {
-  auto event = line.event;
+  // No event that is read is longer. The search for its names is quadratic at worst.
+  constexpr std::size_t longest_event = 640;
+  auto event = line.event.substr(0, longest_event);
   bool usable = true;
   if (eat_event_name(event, "sched_switch:")) {
     usable = read_switch(line, event);
@@ -193,7 +192,7 @@ bool TraceReader::read_reason(const EventLine& line, Text fields) {
   ReasonFields parsed;
   if (!parse_reason(fields, parsed))
     return false;
-  const auto function = functions_.id_of(parsed.function.substr(0, longest_kernel_name));
+  const auto function = functions_.id_of(parsed.function);
   limits::wait_functions.check(static_cast<std::uint64_t>(function));
   window_.add(SchedEvent::reason(line.ts, parsed.tid, parsed.io_wait, function));
   return true;
@@ -210,7 +209,7 @@ inline void TraceReader::name_thread(const NamedThread& named) {
   if (named.tid <= 0)
     return;
   if (auto& thread = threads_[named.tid]; thread.name != named.name || !thread.counted) {
-    thread.name = named.name.substr(0, longest_kernel_name);
+    thread.name = named.name;
     note_change(named.tid, thread);
   }
 }

@@ -4,6 +4,7 @@
 #include <ergon/bus/text.hpp>
 #include <ergon/sensors/replay/input.hpp>
 
+#include <algorithm>
 #include <cstring>
 #include <fmt/format.h>
 #include <iconv.h>
@@ -88,6 +89,12 @@ void TraceText::refuse_binary(std::string_view start) const {
   for (const auto& [magic, advice] : kinds)
     if (start.starts_with(magic))
       throw Error{fmt::format("{} is {}", name_, advice)};
+  // Zeros are not counted, since a tracer that was killed can leave them at the end of its text.
+  const auto sample = start.substr(0, 4096);
+  const auto is_control = [](char c) { return c > 0 && c < ' ' && (c < '\t' || c > '\r'); };
+  if (std::ranges::count_if(sample, is_control) > 8 + std::ssize(sample) / 50)
+    throw Error{name_ + " is binary, and traces are read as text; if it is Perfetto's, import the "
+                        "output of `traceconv systrace` or `traceconv json`"};
 }
 
 std::size_t TraceText::read_start(std::span<char> room) {

@@ -23,7 +23,8 @@ TEST_CASE("a live recording can be read from its start, and is one private file 
   summary.anomalies[static_cast<std::size_t>(Anomaly::ticks_merged)] = 7;
   reporter->finish(summary);
   CHECK(Reader{file.path}.description().finished);
-  CHECK(file.csv("SELECT name, value FROM stats WHERE value > 0") == "name,value\nticks_merged,7\n");
+  CHECK(file.csv("SELECT name, value FROM stats WHERE value > 0") ==
+        "name,value\nticks_merged,7\n");
   CHECK(file.files() == 1);
   using std::filesystem::perms;
   CHECK(status(file.path).permissions() == (perms::owner_read | perms::owner_write));
@@ -139,7 +140,8 @@ TEST_CASE("a recording's own views, virtual tables and expressions are not run")
   CHECK_THROWS_WITH(std::ignore = file.csv("SELECT * FROM words"), Contains{"no such module"});
   file.alter("ALTER TABLE ticks ADD twice AS (2 * joules)");
   CHECK_THROWS_WITH(Reader{file.path}, Contains{"its table ticks has a generated column"});
-  file.alter("PRAGMA writable_schema = ON; UPDATE sqlite_schema SET type = 'TABLE' WHERE name = 'ticks'");
+  file.alter(
+      "PRAGMA writable_schema = ON; UPDATE sqlite_schema SET type = 'TABLE' WHERE name = 'ticks'");
   CHECK_THROWS_WITH(Reader{file.path}, Contains{"its table ticks has a generated column"});
 }
 
@@ -147,10 +149,12 @@ TEST_CASE("a view in the place of one of the format's tables is not run either")
   for (const auto* table : {"about", "cpus", "blocks"}) {
     const Recorded file;
     file.write({frame_of(second_ns, second_ns, 1, 2)});
-    file.alter(fmt::format("ALTER TABLE {0} RENAME TO old; CREATE VIEW {0} AS WITH RECURSIVE ever(n) AS "
-                           "(SELECT 1 UNION ALL SELECT n FROM ever) SELECT old.* FROM old, ever", table));
+    file.alter(
+        fmt::format("ALTER TABLE {0} RENAME TO old; CREATE VIEW {0} AS WITH RECURSIVE ever(n) AS "
+                    "(SELECT 1 UNION ALL SELECT n FROM ever) SELECT old.* FROM old, ever",
+                    table));
     CHECK_THROWS_WITH_AS(std::ignore = Reader{file.path}.extent(recording::streams::frames),
-                         Contains{"prohibited"}, Error);
+                         Contains{"cannot read"}, Error);
   }
 }
 
@@ -167,7 +171,8 @@ TEST_CASE("a query is one statement that only reads") {
   refused(" -- nothing", "is empty");
   refused("SELECT 1; SELECT 2", "has several");
   refused("SELECT * FROM tick", "no such table: tick; the main tables are");
-  CHECK_THROWS_WITH(std::ignore = file.csv("SELECT load_extension('libm.so.6')"), Contains{"not authorized"});
+  CHECK_THROWS_WITH(std::ignore = file.csv("SELECT load_extension('libm.so.6')"),
+                    Contains{"not authorized"});
   CHECK(file.csv("SELECT 1 AS one; -- done") == "one\n1\n");
   CHECK(file.files() == 1);
 }

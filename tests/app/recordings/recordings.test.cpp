@@ -75,7 +75,8 @@ TEST_CASE("report, query and replay give the figures that record measured") {
       }
     CHECK(replayed == expected);
 
-    const auto other = run(ergon_with({"replay", place.file, "--formula", "tdp", "--format", "json"}));
+    const auto other =
+        run(ergon_with({"replay", place.file, "--formula", "tdp", "--format", "json"}));
     CHECK(summary_of(other.out, "machine")["power_source"] == "estimated");
   }
 }
@@ -105,7 +106,8 @@ TEST_CASE("a killed recorder leaves all that it had committed, even with a long 
 TEST_CASE("a limit on the file's size stops the recorder, and what was written opens") {
   const RecordingPlace place;
   const auto outcome =
-      Started{place.record({"--all", "-i", "1ms"}), User::current, limit_files_to(600'000)}.finish();
+      Started{place.record({"--all", "-i", "1ms"}), User::current, limit_files_to(600'000)}
+          .finish();
   CHECK(outcome.status == 1);
   CHECK(contains(outcome.err, "cannot write " + place.file + ": File too large"));
   CHECK(place.files() == 1);
@@ -118,7 +120,8 @@ TEST_CASE("a full disk stops the recorder, and what was written opens") {
     return skip("a small disk needs a mount namespace");
   const RecordingPlace place;
   const auto script = fmt::format(
-      "mount -t tmpfs -o size=900k none {0} && cd {0} && {1} record -o f --all -i 1ms; echo $?; ls -A; "
+      "mount -t tmpfs -o size=900k none {0} && cd {0} && {1} record -o f --all -i 1ms; echo $?; ls "
+      "-A; "
       "{1} query f 'SELECT count(*) > 0 AS some FROM ticks'; {1} query f 'PRAGMA integrity_check'",
       place.folder.path().native(), ergon_program());
   const auto outcome = run({"/usr/bin/unshare", "--mount", "sh", "-c", script});
@@ -138,7 +141,8 @@ TEST_CASE("a recording that cannot start runs nothing and replaces nothing") {
   const auto nowhere = run(ergon_with({"record", "-o", place.file + "/x", "--", "echo", "ran"}));
   CHECK(nowhere.status == 1);
   CHECK(nowhere.out.empty());
-  CHECK(run(ergon_with({"record", "-o", place.folder.path(), "--force", "--", "true"})).status == 2);
+  CHECK(run(ergon_with({"record", "-o", place.folder.path(), "--force", "--", "true"})).status ==
+        2);
 }
 
 TEST_CASE("a recording holds no command line but the one that was typed") {
@@ -161,9 +165,10 @@ TEST_CASE("an import from standard input gives rows and a report, without joules
   REQUIRE_MESSAGE(outcome.status == 0, outcome.err);
   CHECK(contains(outcome.err, "warning: trace_lines_skipped 1:"));
   CHECK(place.rows("SELECT name, value FROM stats WHERE value > 0") == "trace_lines_skipped,1\n");
-  CHECK(place.rows("SELECT ts, dur, state, name FROM thread_state JOIN threads USING (tid) ORDER BY "
-                   "ts") == "10000000000,1000000,Running,app\n10001000000,2000000,S,app\n"
-                            "10003000000,500000,R,app\n10003500000,-1,Running,app\n");
+  CHECK(
+      place.rows("SELECT ts, dur, state, name FROM thread_state JOIN threads USING (tid) ORDER BY "
+                 "ts") == "10000000000,1000000,Running,app\n10001000000,2000000,S,app\n"
+                          "10003000000,500000,R,app\n10003500000,-1,Running,app\n");
   const auto report = [&](const Words& range) {
     return run(ergon_with(Words{"report", place.file, "--threads", "--format", "json"} + range));
   };

@@ -45,6 +45,12 @@ TEST_CASE("import limits: a gzip bomb is refused once it has shown what it is") 
                 "unpacks to over 200 times its size");
 }
 
+TEST_CASE("import limits: a huge line that almost is a switch is skipped") {
+  const auto trace = imported(
+      "     app-1     [001] .... 2.0: sched_switch: " + times_over("] S ==> ", 500'000) + "\n");
+  CHECK(trace.anomalies() == "trace_lines_skipped 1");
+}
+
 TEST_CASE("import limits: small lists that are no events cost no event before them") {
   const auto trace = imported(std::string{one_call} + times_over("[1]", 100'000));
   CHECK(trace.outline() == "a 1-2");

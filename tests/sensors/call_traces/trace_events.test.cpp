@@ -301,9 +301,10 @@ TEST_CASE("trace events: Trace Compass's entries and exits give the calls that i
       return take_until(rest, '"');
     };
     const bool enters = value("<", "name=\"") == "entry";
-    json += fmt::format(R"({{"ph":"{}","ts":{},"pid":{},"tid":{},"name":"{}"}},)",
-                        enters ? 'B' : 'E', value("<", "timestamp=\""), value("\"pid\"", "value=\""),
-                        value("\"tid\"", "value=\""), enters ? value("\"op\"", "value=\"") : "");
+    json +=
+        fmt::format(R"({{"ph":"{}","ts":{},"pid":{},"tid":{},"name":"{}"}},)", enters ? 'B' : 'E',
+                    value("<", "timestamp=\""), value("\"pid\"", "value=\""),
+                    value("\"tid\"", "value=\""), enters ? value("\"op\"", "value=\"") : "");
   }
   const auto published = content_of(*folder / "callstack2.published.csv");
   const auto trace = imported(json);
