@@ -69,8 +69,8 @@ void add_output(const Arguments& arguments, const Meter& meter, const OutputStyl
   if (const auto how = arguments.text("aggregate"))
     settings.aggregator = Aggregator::named(*how);
   const auto functions = functions_to_show(arguments, format.format);
-  if (!functions && (arguments.has("prometheus") || arguments.has("influx")) && !arguments.has("format") &&
-      !arguments.has("output"))
+  if (!functions && (arguments.has("prometheus") || arguments.has("influx")) &&
+      !arguments.has("format") && !arguments.has("output"))
     return;
   const auto destination = style.destination
                                ? style.destination
@@ -81,7 +81,8 @@ void add_output(const Arguments& arguments, const Meter& meter, const OutputStyl
       return custom.make([output](std::string_view text) { output->write(text); });
     if (batch)
       output->batch();
-    return functions ? make_top_functions(format, *functions, output) : make_reporter(format, output);
+    return functions ? make_top_functions(format, *functions, output)
+                     : make_reporter(format, output);
   };
   settings.reporters.push_back({"the output", make});
 }

@@ -1,5 +1,7 @@
 #include <ergon/actors/calls/call_profiler.hpp>
 
+#include <ergon/actors/stages/supervised.hpp>
+#include <ergon/bus/health.hpp>
 #include <ergon/formulas/calls/live_calls.hpp>
 
 #include <algorithm>
@@ -55,8 +57,7 @@ struct CallProfiler::State {
   std::uint64_t listenings = 0;
 };
 
-/// Holds no results, so that a restart after a listener has thrown loses none.
-class CallProfiler::Feed : public Reporter {
+class CallProfiler::Feed : public Reporter, public HealthWatcher {
 public:
   explicit Feed(std::shared_ptr<State> state) : state_{std::move(state)} {}
 
@@ -69,8 +70,14 @@ public:
 
   void report(const Frame& frame) override {
     add(frame);
-    if (brings_results(frame))
-      state_->tell(&Listener::on_results);
+    // A reporter that keeps throwing misses frames, and with them names that never come again.
+    try {
+      if (brings_results(frame))
+        state_->tell(&Listener::on_results);
+    } catch (...) {
+      if (diagnostics() != nullptr)
+        diagnostics()->notice("a listener of the call profile failed: " + current_exception_text());
+    }
   }
 
   void finish(const Summary& /*summary*/) override {
@@ -125,8 +132,8 @@ CallTree CallProfiler::snapshot(Monitor& monitor) const {
   if (state_->stage == State::Stage::unused)
     throw UsageError{"this call profiler is not among the monitor's reporters"};
   constexpr std::chrono::seconds patience{30};
-  if (!state_->changed.wait_for(
-          lock, patience, [&] { return *answered || state_->stage == State::Stage::ended; }))
+  if (!state_->changed.wait_for(lock, patience,
+                                [&] { return *answered || state_->stage == State::Stage::ended; }))
     throw Error{"the monitor's tick did not reach this call profiler within 30 s"};
   return state_->calls.tree(state_->clock);
 }

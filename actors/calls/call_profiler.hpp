@@ -20,9 +20,10 @@ public:
   /// Either may be empty. They are never called at once, and may use the profiler, short of forcing
   /// a snapshot.
   struct Listener {
-    /// A tick has brought calls or samples. It runs on one of the Meter's threads.
+    /// A tick has brought calls or samples. It runs on one of the Meter's threads, and what it
+    /// throws becomes a notice.
     std::function<void()> on_results;
-    /// It runs on the thread that called `reset`.
+    /// It runs on the thread that called `reset`, which passes on what it throws.
     std::function<void()> on_reset;
   };
 

@@ -79,6 +79,7 @@ CallLedger::CallLedger(const CallNames& names, bool sampled, std::size_t path_li
 
 void CallLedger::clear() {
   basis_ = {.sampled = basis_.sampled};
+  sum_ = {};
   lacks_cpu_ = lacks_joules_ = false;
   paths_.assign(unknown_path + 1, {});
   index_.clear();
@@ -117,6 +118,13 @@ std::uint32_t CallLedger::path_of(StackId stack) {
   return paths_by_stack_[stack];
 }
 
+void CallLedger::spend(std::uint32_t path, const CallCost& cost) {
+  for (const auto amount : {&CallCost::calls, &CallCost::samples, &CallCost::ns, &CallCost::cpu_ns})
+    if (__builtin_add_overflow(sum_.*amount, cost.*amount, &(sum_.*amount)))
+      throw Error{"the profile's times or counts add up to more than 2^63"};
+  paths_[path].self += cost;
+}
+
 void CallLedger::charge(std::uint32_t path, Account account, std::int64_t cpu_ns) {
   if (cpu_ns <= 0)
     return;
@@ -153,7 +161,7 @@ void CallLedger::add(const CallSlice& slice, Account account, bool wanted) {
     const CallCost cost{.calls = path == paths_by_node_[i] ? node.calls : 0,
                         .ns = node.ns - std::min(node.ns, probe_ns),
                         .cpu_ns = node.cpu_ns - std::min(node.cpu_ns, probe_ns)};
-    paths_[path].self += cost;
+    spend(path, cost);
     basis_.folded += node.calls - cost.calls;
     basis_.probe_ns += node.ns - cost.ns;
     charge(path, account, cost.cpu_ns);
@@ -170,8 +178,8 @@ void CallLedger::add(const Sample& sample, Account account, bool wanted) {
   const auto count = static_cast<std::int64_t>(sample.count);
   const auto marked = path_of(sample.stack);
   const auto path = marked & ~folded_bit;
+  spend(path, {.samples = count, .ns = sample.weight_ns, .cpu_ns = sample.weight_ns});
   basis_.folded += path == marked ? 0 : count;
-  paths_[path].self += {.samples = count, .ns = sample.weight_ns, .cpu_ns = sample.weight_ns};
   charge(path, account, sample.weight_ns);
 }
 

@@ -52,12 +52,14 @@ private:
 
   [[nodiscard]] std::uint32_t path_of(std::uint32_t caller, SymbolId symbol);
   [[nodiscard]] std::uint32_t path_of(StackId stack);
+  void spend(std::uint32_t path, const CallCost& cost);
   void charge(std::uint32_t path, Account account, std::int64_t cpu_ns);
   [[nodiscard]] CallBasis basis_on(CallClock clock) const;
 
   const CallNames& names_;
   std::size_t path_limit_;
   CallBasis basis_;
+  CallCost sum_; ///< While this fits, so does every total.
   bool lacks_cpu_ = false;
   bool lacks_joules_ = false;
 

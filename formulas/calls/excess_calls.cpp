@@ -45,7 +45,8 @@ CallBatch skeleton_of(std::span<const std::shared_ptr<const CallBatch>> batches,
     for (const auto& thread : batch->threads)
       threads[thread.tid] = thread;
     for (const auto& more : batch->calls) {
-      auto& kept = calls.try_emplace({more.pid, more.tid}, ThreadCalls{more.pid, more.tid}).first->second;
+      auto& kept =
+          calls.try_emplace({more.pid, more.tid}, ThreadCalls{more.pid, more.tid}).first->second;
       diagnostics.count(Anomaly::calls_lost, add_unpaired(kept, more));
     }
     diagnostics.count(Anomaly::samples_lost, batch->samples.size());

@@ -62,14 +62,14 @@ private:
       return std::pair{-std::abs(figure_of(line.row, tree_.basis, order) - less),
                        std::string_view{tree_.functions[line.row.function].name}};
     });
-    const auto all = lines.size();
-    std::erase_if(lines, [&](const Listing::Line& line) {
+    listing_.too_small += std::erase_if(lines, [&](const Listing::Line& line) {
       return share_of(tree_, line.row) < settings_.least_percent &&
              (other_ == nullptr || share_of(*other_, line.other) < settings_.least_percent);
     });
-    if (settings_.top != 0)
-      lines.resize(std::min(lines.size(), settings_.top));
-    listing_.cut_off += all - lines.size();
+    if (settings_.top != 0 && lines.size() > settings_.top) {
+      listing_.past_top += lines.size() - settings_.top;
+      lines.resize(settings_.top);
+    }
   }
 
   /// The greater of a row's shares of the weight and of the joules.
@@ -118,7 +118,7 @@ private:
           callees.push_back({Role::path, row_of(nodes[node]),
                              other_ == nullptr ? FlatRow{} : row_of(other_->nodes[node]), node});
       if (settings_.depth != 0 && nodes[caller].depth >= settings_.depth)
-        listing_.cut_off += std::exchange(callees, {}).size();
+        listing_.too_deep += std::exchange(callees, {}).size();
       trim(callees);
       upcoming.insert(upcoming.end(), callees.rbegin(), callees.rend());
     }

@@ -37,7 +37,11 @@ struct Listing {
 
   ListingSettings::View view = ListingSettings::View::flat;
   std::vector<Line> lines;
-  std::size_t cut_off = 0; ///< Lines past `top`, `depth` or `least_percent`.
+
+  /// How many lines each limit has cut off, without those that would lie beneath them.
+  std::size_t past_top = 0;
+  std::size_t too_deep = 0;
+  std::size_t too_small = 0;
 };
 
 /// `other`, if there is one, is aligned with `tree`, and the greatest changes come first. Throws a

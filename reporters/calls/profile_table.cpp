@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <fmt/format.h>
 #include <functional>
+#include <set>
 
 namespace ergon {
 
@@ -75,7 +76,9 @@ std::string change_cell(const Measure& measure, const CallBasis& basis, double b
                         double after) {
   if (!std::isfinite(after - before) || after == before)
     return after == before ? "=" : "-";
-  const auto share = before == 0 ? "new" : fmt::format("{:+.1f}%", 100 * (after / before - 1));
+  auto share = before == 0 ? "new" : fmt::format("{:+.1f}%", 100 * (after / before - 1));
+  if (before > 0 && after > 11 * before)
+    share = after > 1e5 * before ? ">99999x" : fmt::format("{:.0f}x", after / before);
   return fmt::format("{}{} {:>7}", after > before ? '+' : '-',
                      measure.cell(basis, std::abs(after - before)), share);
 }
@@ -93,19 +96,18 @@ std::string function_label(const CallTree& tree, const Listing::Line& line, bool
   }
   label += line.row.function == 0 ? "nothing: it is outermost"
                                   : shortened(printable(function.name), widest_function_name);
-  if (with_module && !function.module.empty())
-    label +=
-        fmt::format("  ({})", printable(function.module.substr(function.module.rfind('/') + 1)));
+  if (with_module && !function.module.empty()) {
+    const auto file = printable(function.module.substr(function.module.rfind('/') + 1));
+    label += file.starts_with('[') ? "  " + file : "  (" + file + ")";
+  }
   return label;
 }
 
 bool has_several_modules(const ProfileReport& report) {
-  std::string_view seen;
-  return std::ranges::any_of(report.listing.lines, [&](const Listing::Line& line) {
-    const std::string_view module = report.profile.tree.functions[line.row.function].module;
-    return !module.empty() && !seen.empty() ? module != seen
-                                            : (seen = std::max(seen, module), false);
-  });
+  std::set<std::string_view> modules;
+  for (const auto& line : report.listing.lines)
+    modules.insert(report.profile.tree.functions[line.row.function].module);
+  return modules.size() - modules.count("") > 1;
 }
 
 std::string totals_of(const Profile& profile) {
@@ -121,6 +123,18 @@ std::string totals_of(const Profile& profile) {
   if (basis.has_joules)
     text += "; " + std::string{trim(energy_cell(basis.joules(total)))};
   return text;
+}
+
+std::string cut_note(const Listing& listing) {
+  const auto all = listing.past_top + listing.too_deep + listing.too_small;
+  if (all == 0)
+    return "";
+  const auto options = fmt::format("{}{}{}", listing.past_top > 0 ? " --top 0" : "",
+                                   listing.too_deep > 0 ? " --depth 0" : "",
+                                   listing.too_small > 0 ? " --min-percent 0" : "");
+  return fmt::format("{} more {} left out; see `{}`.\n",
+                     readable_number(static_cast<std::int64_t>(all)), all == 1 ? "is" : "are",
+                     trim(options));
 }
 
 std::string profile_notes(const Profile& profile) {
@@ -190,10 +204,7 @@ void write_profile_table(const ProfileReport& report, Output& output) {
   else
     for (const auto& line : profile_table_lines(report))
       output.write(line + '\n');
-  if (listing.cut_off > 0)
-    notes.insert(0, fmt::format("{} more {} left out; `--top 0 --min-percent 0` shows all.\n",
-                                readable_number(static_cast<std::int64_t>(listing.cut_off)),
-                                listing.cut_off == 1 ? "is" : "are"));
+  notes.insert(0, cut_note(listing));
   notes.insert(0, legend_of(marks));
   if (!notes.empty())
     output.write('\n' + notes);

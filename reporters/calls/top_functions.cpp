@@ -43,7 +43,8 @@ private:
     const Profile profile{calls.tree(), "", tick.time_ns, tick.interval_ns};
     if (profile.tree.total().samples == 0)
       return;
-    const ProfileReport report{profile, nullptr, list_profile(profile.tree, nullptr, {.top = top_})};
+    const ProfileReport report{profile, nullptr,
+                               list_profile(profile.tree, nullptr, {.top = top_})};
     if (format_ == "table" && summary) {
       output_->write("\n");
       write_profile_table(report, *output_);
