@@ -30,6 +30,7 @@ ergon_probed(scopes_static scopes.c ${CMAKE_CXX_COMPILER} ${c} -static)
 ergon_probed(scopes_asan scopes.c ${CMAKE_CXX_COMPILER} ${c} -fsanitize=address)
 add_dependencies(test_app ergon_probed)
 add_dependencies(test_sensors ergon_probed ergon_probe)
+add_dependencies(test_actors ergon_probed ergon_probe)
 
 # Only the benchmark needs this one, which is slow to compile.
 add_executable(documents EXCLUDE_FROM_ALL documents.cpp)
