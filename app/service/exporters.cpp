@@ -70,8 +70,8 @@ const PrometheusServer& Exporters::server_at(const std::string& address,
   const bool moves = old && std::ranges::none_of(servers_, [&](const auto& entry) {
                        return entry.second->metrics() == old->metrics();
                      });
-  const auto server =
-      std::make_shared<PrometheusServer>(address, moves ? old->metrics() : Metrics{});
+  const auto server = moves ? std::make_shared<PrometheusServer>(address, *old)
+                            : std::make_shared<PrometheusServer>(address);
   const auto colon = address.rfind(':');
   say(fmt::format("serving http://{}:{}/metrics",
                   colon == std::string::npos || colon == 0 ? "127.0.0.1"

@@ -78,7 +78,8 @@ public:
       load();
       say(fmt::format("reloaded {}", printable(*typed_.text("config"))));
     } catch (const std::exception& error) {
-      running_.jobs.begin()->second->monitor->diagnostics().count(Anomaly::reloads_failed, 1);
+      for (const auto& [name, job] : running_.jobs)
+        job->monitor->diagnostics().count(Anomaly::reloads_failed, 1);
       say(fmt::format("not reloaded, and the old settings go on: {}", error.what()));
     }
   }

@@ -11,7 +11,32 @@
 
 namespace ergon {
 
-Descriptor listen_on(std::string_view address, std::string_view option) {
+namespace {
+
+void switch_option(int socket, int option, int on) {
+  ::setsockopt(socket, SOL_SOCKET, option, &on, sizeof on);
+}
+
+/// Returns 0 or an errno. The two sockets can share a port only during this call, so that a second
+/// Ergon is still refused it.
+int bind_and_listen(int socket, const addrinfo& address, int replaced) {
+  const auto share = [&](int on) {
+    if (replaced >= 0)
+      for (const int each : {socket, replaced})
+        switch_option(each, SO_REUSEPORT, on);
+  };
+  switch_option(socket, SO_REUSEADDR, 1);
+  share(1);
+  const bool listens =
+      ::bind(socket, address.ai_addr, address.ai_addrlen) == 0 && ::listen(socket, SOMAXCONN) == 0;
+  const int error = listens ? 0 : errno;
+  share(0);
+  return error;
+}
+
+} // namespace
+
+Descriptor listen_on(std::string_view address, std::string_view option, int replaced) {
   const auto colon = address.rfind(':');
   const std::string port{address.substr(colon + 1)};
   std::string host{colon == std::string_view::npos ? "" : address.substr(0, colon)};
@@ -33,11 +58,8 @@ Descriptor listen_on(std::string_view address, std::string_view option) {
     if (other->ai_family == AF_INET)
       found = other;
   Descriptor socket{::socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0)};
-  if (socket)
-    set_socket_option(socket, SO_REUSEADDR);
-  if (!socket || ::bind(socket.number(), found->ai_addr, found->ai_addrlen) != 0 ||
-      ::listen(socket.number(), SOMAXCONN) != 0)
-    throw Error{with_errno(failure, errno)};
+  if (const int error = socket ? bind_and_listen(socket.number(), *found, replaced) : errno)
+    throw Error{with_errno(failure, error)};
   return socket;
 }
 
@@ -50,8 +72,7 @@ int port_of(const Descriptor& socket) {
 }
 
 void set_socket_option(const Descriptor& socket, int option) {
-  const int on = 1;
-  ::setsockopt(socket.number(), SOL_SOCKET, option, &on, sizeof on);
+  switch_option(socket.number(), option, 1);
 }
 
 } // namespace ergon

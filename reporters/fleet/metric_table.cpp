@@ -22,8 +22,8 @@ Column without_derivation(Column column) {
 void MetricTable::add(Feed& feed, const Frame& frame, const About& about,
                       std::optional<double> machine_share, Time now) {
   expire(now);
-  const bool had_machine = !feed.totals.empty() && feed.totals.back() != nullptr;
-  if (frame.shared_rows() != feed.rows || feed.folded > 0 || (machine_share && !had_machine))
+  if (frame.shared_rows() != feed.rows || feed.folded > 0 ||
+      feed.has_machine != machine_share.has_value())
     place_rows(feed, frame, about, machine_share.has_value(), now);
   for (auto* totals : feed.totals)
     if (totals != nullptr)
@@ -36,13 +36,14 @@ void MetricTable::place_rows(Feed& feed, const Frame& frame, const About& about,
                              Time now) {
   release(feed, now);
   feed.rows = frame.shared_rows();
+  feed.has_machine = with_machine;
   feed.named = name_rows(frame, about, label_text);
   const auto row_limit = std::min(most_rows, most_figures / (frame.series().size() + 1));
   for (const auto& row : feed.named) {
     auto* totals =
         row.scope == Scope::machine && !with_machine ? nullptr : &totals_of(feed, row, row_limit);
     if (feed.totals.emplace_back(totals) != nullptr)
-      totals->gone.reset();
+      ++totals->holders;
   }
 }
 
@@ -66,7 +67,7 @@ MetricTable::Totals& MetricTable::totals_of(Feed& feed, const NamedRow& row,
 
 void MetricTable::release(Feed& feed, Time now) {
   for (auto* totals : feed.totals) {
-    if (totals == nullptr)
+    if (totals == nullptr || --totals->holders > 0)
       continue;
     rest(*totals);
     totals->gone = now;
@@ -91,10 +92,12 @@ bool MetricTable::expire(Time now) {
   std::size_t forgotten = 0;
   for (auto& rows : rows_) {
     forgotten += std::erase_if(rows, [&](const auto& entry) {
-      const auto& gone = entry.second.gone;
-      if (gone && now < *gone + grace)
-        next_expiry_ = std::min(next_expiry_, *gone + grace);
-      return gone && now >= *gone + grace;
+      if (entry.second.holders > 0)
+        return false;
+      const auto end = entry.second.gone + grace;
+      if (now < end)
+        next_expiry_ = std::min(next_expiry_, end);
+      return now >= end;
     });
   }
   return forgotten > 0;

@@ -22,7 +22,8 @@ public:
   struct Totals {
     std::string about;          ///< The labels of its `info` series, if it has any.
     std::vector<double> values; ///< By metric. NaN where it has no series.
-    std::optional<Time> gone;
+    int holders = 0;            ///< How often it is among the `totals` of feeds.
+    Time gone;                  ///< When the last of them let go.
   };
 
   /// What the table remembers of one monitor from frame to frame.
@@ -32,6 +33,7 @@ public:
     std::vector<NamedRow> named;
     std::vector<Totals*> totals; ///< For each of `named`. Null for a machine that is another's.
     std::uint64_t folded = 0;    ///< How many of them are totalled in "[more]".
+    bool has_machine = false;
   };
 
   /// Adds a frame. Its machine row counts in part, or with a share of none not at all.

@@ -40,6 +40,9 @@ class PrometheusServer {
 public:
   /// `address` is [HOST:]PORT, and loopback without a host. Throws an Error if it cannot listen.
   explicit PrometheusServer(std::string_view address, Metrics metrics = Metrics{});
+
+  /// Serves the metrics of a server that is about to end, and may take its port.
+  PrometheusServer(std::string_view address, const PrometheusServer& replaced);
   PrometheusServer(const PrometheusServer&) = delete;
   PrometheusServer& operator=(const PrometheusServer&) = delete;
   ~PrometheusServer();
@@ -52,7 +55,10 @@ public:
 private:
   class Daemon;
 
+  PrometheusServer(std::string_view address, Metrics metrics, int replaced_socket);
+
   Metrics metrics_;
+  int socket_ = -1; ///< The daemon's.
   int port_ = 0;
   std::unique_ptr<Daemon> daemon_;
 };

@@ -110,8 +110,15 @@ private:
 };
 
 PrometheusServer::PrometheusServer(std::string_view address, Metrics metrics)
+    : PrometheusServer{address, std::move(metrics), -1} {}
+
+PrometheusServer::PrometheusServer(std::string_view address, const PrometheusServer& replaced)
+    : PrometheusServer{address, replaced.metrics_, replaced.socket_} {}
+
+PrometheusServer::PrometheusServer(std::string_view address, Metrics metrics, int replaced_socket)
     : metrics_{std::move(metrics)} {
-  auto socket = listen_on(address, "--prometheus ");
+  auto socket = listen_on(address, "--prometheus ", replaced_socket);
+  socket_ = socket.number();
   port_ = port_of(socket);
   daemon_ = std::make_unique<Daemon>(std::move(socket), metrics_);
 }
