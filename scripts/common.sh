@@ -16,6 +16,7 @@ test_packages=(
   tmux golang-1.19-go chromium
   doctest-dev librapidcheck-dev util-linux
   python3-dev pybind11-dev git pkgconf dpkg-dev file groff-base zsh
+  systemd libcap2-bin
 )
 # shellcheck disable=SC2034
 lint_packages=(
@@ -60,6 +61,21 @@ install_packages() {
   "${sudo[@]}" apt-get update -qq >&2 </dev/null
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive \
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >&2 </dev/null
+}
+
+# Unpacks into build/servers those of these packages that are not installed. Installing one would
+# start its daemon, now and at every boot. Each must have its program in /usr/bin.
+unpack_servers() {
+  local package folder=$root/build/servers
+  command -v apt-get >/dev/null || return 0
+  for package in "$@"; do
+    [[ -d /usr/share/doc/$package || -d $folder/usr/share/doc/$package ]] && continue
+    echo "Unpacking $package into $folder" >&2
+    as_owner mkdir -p "$folder"
+    (cd "$folder" && as_owner apt-get download -qq "$package") >&2
+    as_owner dpkg-deb -x "$folder/${package}_"*.deb "$folder"
+    rm "$folder/${package}_"*.deb
+  done
 }
 
 # Configures build/ if it is new, or if any of the settings given, as NAME=VALUE, differs.

@@ -55,6 +55,9 @@ add_dependencies(test_app ergon ergon_workload)
 add_subdirectory(app/custom/plugins)
 add_subdirectory(probed)
 add_subdirectory(sampled)
+ergon_suite(fleet ergon_reporters ergon_sensors)
+ergon_sources(test_fleet app/live/live.cpp)
+add_dependencies(test_fleet ergon ergon_workload)
 add_subdirectory(fuzz)
 
 # These change the whole machine, so only scripts/guest runs them.

@@ -33,8 +33,24 @@ public:
 
   /// The first line of each request so far.
   [[nodiscard]] std::vector<std::string> requests() const {
+    auto lines = whole_requests();
+    for (auto& line : lines)
+      line = line.substr(0, line.find('\r'));
+    return lines;
+  }
+
+  /// Each request so far, with its headers and body.
+  [[nodiscard]] std::vector<std::string> whole_requests() const {
     const std::lock_guard lock{mutex_};
     return requests_;
+  }
+
+  /// Changes the reply, and hangs up on those who wait for one.
+  void answer(int status, std::string body = {}) {
+    const std::lock_guard lock{mutex_};
+    status_ = status;
+    body_ = std::move(body);
+    waiting_.clear();
   }
 
   std::string url;
@@ -48,23 +64,37 @@ private:
     ::getsockname(listener_.number(), reinterpret_cast<sockaddr*>(&address), &size);
   }
 
+  static bool is_whole(const std::string& request) {
+    constexpr std::string_view key = "Content-Length: ";
+    const auto end = request.find("\r\n\r\n");
+    const auto length = request.find(key);
+    return end != std::string::npos &&
+           (length > end ||
+            request.size() >= end + 4 + std::stoul(request.substr(length + key.size(), 20)));
+  }
+
   void serve(const StopSignal& stop) {
     if (!stop.await_input(listener_, 60))
       return;
     Descriptor client{::accept4(listener_.number(), nullptr, nullptr, SOCK_CLOEXEC)};
-    std::array<char, 4096> request{};
-    if (!stop.await_input(client, 60) ||
-        ::read(client.number(), request.data(), request.size() - 1) <= 0)
-      return;
-    const std::string_view text = request.data();
+    std::string request;
+    for (std::array<char, 4096> piece{}; !is_whole(request);) {
+      const auto size =
+          stop.await_input(client, 60) ? ::read(client.number(), piece.data(), piece.size()) : 0;
+      if (size <= 0)
+        return;
+      request.append(piece.data(), static_cast<std::size_t>(size));
+    }
     const std::lock_guard lock{mutex_};
-    requests_.emplace_back(text.substr(0, text.find('\r')));
+    requests_.push_back(std::move(request));
     if (status_ == never_answer) {
       waiting_.push_back(std::move(client));
       return;
     }
-    const auto reply = "HTTP/1.1 " + std::to_string(status_) +
-                       " X\r\nContent-Length: " + std::to_string(body_.size()) + "\r\n\r\n" + body_;
+    const auto reply =
+        "HTTP/1.1 " + std::to_string(status_) +
+        " X\r\nConnection: close\r\nContent-Length: " + std::to_string(body_.size()) + "\r\n\r\n" +
+        body_;
     ::send(client.number(), reply.data(), reply.size(), MSG_NOSIGNAL);
   }
 
