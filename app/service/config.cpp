@@ -84,8 +84,8 @@ void add_setting(Lines& section, ConfigLine line, const Option& option,
     section.push_back(std::move(line));
     return;
   }
-  for (std::string_view rest = line.value; !rest.empty();)
-    section.push_back({line.number, line.key, std::string{trim(take_until(rest, ','))}});
+  for (auto& item : split_list(line.value))
+    section.push_back({line.number, line.key, std::move(item)});
 }
 
 struct ConfigSection {

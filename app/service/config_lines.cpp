@@ -82,6 +82,17 @@ std::vector<ConfigLine> split_config(std::string_view text, const std::string& f
   return lines;
 }
 
+std::vector<std::string> split_list(std::string_view value) {
+  std::vector<std::string> items;
+  while (!value.empty()) {
+    auto item = trim_spaces(take_until(value, ','));
+    if (item.size() > 1 && (item[0] == '"' || item[0] == '\'') && item.back() == item[0])
+      item = item.substr(1, item.size() - 2);
+    items.emplace_back(item);
+  }
+  return items;
+}
+
 std::string at_line(const std::string& file, int number, std::string_view text) {
   return fmt::format("{}, line {}: {}", file, number, text);
 }

@@ -18,6 +18,9 @@ struct ConfigLine {
 /// # in a pattern for a comment. Throws a UsageError that names `file` and the line.
 [[nodiscard]] std::vector<ConfigLine> split_config(std::string_view text, const std::string& file);
 
+/// Splits a value at its commas. Each item may have quotes of its own.
+[[nodiscard]] std::vector<std::string> split_list(std::string_view value);
+
 /// Returns "FILE, line N: TEXT".
 [[nodiscard]] std::string at_line(const std::string& file, int number, std::string_view text);
 

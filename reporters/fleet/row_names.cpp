@@ -1,5 +1,7 @@
 #include <ergon/reporters/fleet/row_names.hpp>
 
+#include <ergon/reporters/exports/names.hpp>
+
 #include <algorithm>
 #include <fmt/format.h>
 #include <set>
@@ -32,8 +34,7 @@ std::vector<NamedRow> name_rows(const Frame& frame, const About& about, Escape e
   std::set<std::pair<std::string_view, std::string>> taken;
   for (auto position = first_target_row; position < frame.rows().size(); ++position) {
     const auto& row = frame.rows()[position];
-    const auto end = row.kind == Kind::command ? row.name.find(' ') : longest_name;
-    const auto plain = escape(row.name.substr(0, std::min(end, longest_name)));
+    const auto plain = escape(exports::public_name(row).substr(0, longest_name));
     const auto kind = to_string(row.kind);
     auto name = plain;
     for (int repeat = 2; !taken.emplace(kind, name).second; ++repeat)

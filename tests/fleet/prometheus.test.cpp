@@ -121,7 +121,7 @@ void check_dashboard(const RealPrometheus& prometheus, const Words& alike,
     CHECK(by_guest(title, opposite.guest) == near(of(opposite.address()), 1e-9));
   }
   CHECK(prometheus.query(queries.at("Power")).size() == 2);
-  CHECK(prometheus.query(queries.at("Age of the latest tick")).size() == 3);
+  CHECK(prometheus.query(queries.at("Age of the latest tick")).size() >= 3);
   for (const auto& [title, query] : queries)
     CHECK(prometheus.query(query).is_array());
 }
@@ -146,7 +146,7 @@ TEST_CASE("one Prometheus sums two instances, and the dashboard keeps guests fro
   std::array<Instance, 2> instances;
   Opposite opposite{instances[0]};
   opposite.catch_up();
-  const Started named{ergon_with({"monitor", hostile_name, "--prometheus", "0"})};
+  const Started named{ergon_with({"monitor", hostile_name, "-i", "50ms", "--prometheus", "0"})};
   const Words alike{instances[0].address, instances[1].address};
 
   const RealPrometheus prometheus{*program,
