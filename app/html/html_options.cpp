@@ -56,7 +56,8 @@ Remaining write_html_report(const Arguments& arguments) {
   const recording::Reader reader{input};
   if (!text_too)
     warn_if_unfinished(reader);
-  const auto html = page::of_recording(reader, chosen_range(arguments, page::extent_of(reader)),
+  const recording::CallStore store{reader};
+  const auto html = page::of_recording(store, chosen_range(arguments, page::extent_of(store)),
                                        input.filename().native());
   file.write(html);
   if (*path != "-")

@@ -27,6 +27,9 @@ void write_profile_table(const ProfileReport& report, Output& output);
 void write_profile_csv(const ProfileReport& report, Output& output);
 void write_profile_json(const ProfileReport& report, Output& output);
 
+/// Returns what a reader must know of its figures, a sentence on each line.
+[[nodiscard]] std::string profile_notes(const Profile& profile);
+
 /// Returns the lines of the table alone, with its header.
 [[nodiscard]] std::vector<std::string> profile_table_lines(const ProfileReport& report);
 

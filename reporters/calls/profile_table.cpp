@@ -137,6 +137,8 @@ std::string cut_note(const Listing& listing) {
                      trim(options));
 }
 
+} // namespace
+
 std::string profile_notes(const Profile& profile) {
   const auto& basis = profile.tree.basis;
   std::string notes;
@@ -153,8 +155,6 @@ std::string profile_notes(const Profile& profile) {
       static_cast<std::uint64_t>(basis.folded);
   return notes + anomaly_lines(anomalies);
 }
-
-} // namespace
 
 std::vector<std::string> profile_table_lines(const ProfileReport& report) {
   const auto& tree = report.profile.tree;

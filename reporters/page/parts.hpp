@@ -1,6 +1,6 @@
 #pragma once
 
-#include <ergon/recording/file/reader.hpp>
+#include <ergon/recording/calls/call_store.hpp>
 
 namespace ergon::page {
 
@@ -14,6 +14,10 @@ struct Scope {
 /// Each of these returns the JSON of a section, or none if the range has no data for it.
 [[nodiscard]] std::optional<std::string> ticks_part(const Scope& scope);
 [[nodiscard]] std::optional<std::string> threads_part(const Scope& scope);
+
+/// Returns the JSON of the calls and that of the samples, of those that the range has.
+[[nodiscard]] std::vector<std::string> profiles_part(const recording::CallStore& store,
+                                                     recording::TimeRange range);
 
 /// The markup, style and scripts that come before and after the JSON. The build makes them of web/.
 [[nodiscard]] std::string_view before_data();

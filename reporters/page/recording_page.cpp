@@ -1,5 +1,6 @@
 #include <ergon/reporters/page/page.hpp>
 
+#include <ergon/reporters/exports/exports.hpp>
 #include <ergon/reporters/page/page_text.hpp>
 #include <ergon/reporters/page/parts.hpp>
 
@@ -44,24 +45,22 @@ std::string anomalies_of(const Reader& reader) {
 
 } // namespace
 
-TimeRange extent_of(const Reader& reader) {
-  std::optional<TimeRange> all;
-  for (const auto stream : {streams::frames, streams::scheduling})
-    if (const auto part = reader.extent(stream))
-      all = {std::min(all.value_or(*part).first_ns, part->first_ns),
-             std::max(all.value_or(*part).last_ns, part->last_ns)};
+TimeRange extent_of(const CallStore& store) {
+  const auto all = exports::extent_of(store);
   if (!all)
-    throw Error{reader.name() + " holds nothing to show"};
+    throw Error{store.reader().name() + " holds nothing to show"};
   return *all;
 }
 
-std::string of_recording(const Reader& reader, TimeRange range, std::string_view title) {
-  const auto extent = extent_of(reader);
+std::string of_recording(const CallStore& store, TimeRange range, std::string_view title) {
+  const auto& reader = store.reader();
+  const auto extent = extent_of(store);
   range = {std::max(range.first_ns, extent.first_ns), std::min(range.last_ns, extent.last_ns)};
   const Scope scope{reader, range, extent.first_ns};
   const auto ticks = ticks_part(scope);
   const auto threads = threads_part(scope);
-  if (!ticks && !threads)
+  const auto profiles = profiles_part(store, range);
+  if (!ticks && !threads && profiles.empty())
     throw Error{reader.name() + " holds nothing to show in that time"};
   return page_around(
       object_of({{"title", text_of(title)},
@@ -72,7 +71,7 @@ std::string of_recording(const Reader& reader, TimeRange range, std::string_view
                  {"to", integer_of(range.last_ns - scope.origin_ns)},
                  {"ticks", ticks.value_or("null")},
                  {"threads", threads.value_or("null")},
-                 {"profiles", "[]"}}));
+                 {"profiles", array_of(profiles)}}));
 }
 
 } // namespace ergon::page

@@ -1,5 +1,6 @@
 #include <ergon/recording/threads/event_reader.hpp>
 #include <ergon/recording/threads/thread_names.hpp>
+#include <ergon/reporters/exports/names.hpp>
 #include <ergon/reporters/page/lane.hpp>
 #include <ergon/reporters/page/parts.hpp>
 #include <ergon/reporters/reports/thread_summary.hpp>
@@ -139,7 +140,7 @@ std::string ThreadsPart::lane_json(std::size_t lane, Mark& marks_seen) const {
   return object_of(
       {{"name", text_of(thread.name, width)},
        {"tid", integer_of(thread.tid)},
-       {"app", text_of((thread.kind == Kind::pid ? "pid " : "") + thread.application, width)},
+       {"app", text_of((thread.kind == Kind::pid ? "pid " : "") + exports::public_name({thread.kind, thread.application}), width)},
        {"ns", array_of(std::array{integer_of(thread.running_ns), integer_of(thread.runnable_ns),
                                   integer_of(thread.sleeping_ns), integer_of(thread.blocked_ns),
                                   integer_of(thread.off_cpu_ns)})},

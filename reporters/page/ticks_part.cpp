@@ -1,4 +1,5 @@
 #include <ergon/recording/frames/frame_blocks.hpp>
+#include <ergon/reporters/exports/names.hpp>
 #include <ergon/reporters/page/page_text.hpp>
 #include <ergon/reporters/page/parts.hpp>
 #include <ergon/reporters/page/tick_bins.hpp>
@@ -222,7 +223,7 @@ std::string TicksPart::track_json(const Track& track, Mark& marks_seen) const {
   const auto& row = totals_.rows()[track.row];
   return object_of({{"role", text_of(track.role)},
                     {"kind", text_of(to_string(row.kind))},
-                    {"name", text_of(row.name, name_width(tracks_.size(), 200'000))},
+                    {"name", text_of(exports::public_name(row), name_width(tracks_.size(), 200'000))},
                     {"totals", array_of(totals)},
                     {"signs", texts_of(signs)},
                     {"points", points.empty() ? "null" : array_of(points)}});

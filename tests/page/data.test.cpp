@@ -69,7 +69,7 @@ TEST_CASE("a page names a module without its folder") {
   auto frames = story_ticks();
   add_story_samples(frames);
   const auto page = page_of(frames);
-  CHECK(contains(data_of(page)["profiles"][0]["modules"].dump(), "\"app\""));
+  CHECK(contains(data_of(page)["profiles"][0]["symbols"]["modules"].dump(), "\"app\""));
   CHECK(!contains(page, "/opt/private"));
 }
 

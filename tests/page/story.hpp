@@ -66,7 +66,8 @@ inline std::string page_of(const std::vector<Frame>& frames, recording::TimeRang
                            std::string_view title = "story") {
   const Recorded recorded;
   recorded.write(frames);
-  return page::of_recording(recording::Reader{recorded.path}, range, title);
+  const recording::Reader reader{recorded.path};
+  return page::of_recording(recording::CallStore{reader}, range, title);
 }
 
 inline Json data_of(const std::string& page) {

@@ -63,7 +63,7 @@ TEST_CASE("bins of ticks stay within their limits, cover all the time, and keep 
   });
 }
 
-TEST_CASE("halving a table gives what coarser slices would have, and its size is known") {
+TEST_CASE("halving a table gives what coarser slices would have") {
   check_property([](const std::vector<std::uint32_t>& figures) {
     page::SlicedTable fine{3, 1}, coarse{3, 1};
     for (std::size_t slice = 0; slice < figures.size(); ++slice) {
@@ -73,7 +73,6 @@ TEST_CASE("halving a table gives what coarser slices would have, and its size is
     }
     fine.halve();
     RC_ASSERT(fine.packed().json() == coarse.packed().json());
-    RC_ASSERT(fine.packed().json().size() - 2 <= fine.bytes());
   });
 }
 

@@ -81,8 +81,8 @@
  * @property {number} slices 0 if the input has no times.
  * @property {Weight[]} weights
  * @property {string[]} notes
- * @property {string[]} names By function.
- * @property {string[]} modules
+ * @property {{names: string[], homes: number[], modules: string[]}} symbols By function, its name
+ *     and its position in `modules`.
  * @property {number[]} callers By path. Each comes after its caller, and path 0 is the root.
  * @property {number[]} functions By path.
  * @property {number} listed How many functions, from the first, are in the flat profile.
@@ -123,6 +123,11 @@
 /** @returns {Recording|Experiment} */
 export function readData() {
   return JSON.parse(String(document.querySelectorAll('#data')[0].textContent));
+}
+
+/** @param {Profile} profile @param {number} symbol */
+export function moduleOf({symbols}, symbol) {
+  return symbols.modules[symbols.homes[symbol]];
 }
 
 /**

@@ -1,5 +1,6 @@
 // The flame graph, with callers above and the heaviest callee on the left.
 
+import {moduleOf} from './data.js';
 import {element} from './dom.js';
 import {amount, percent} from './format.js';
 import {addTooltip, blank, fitted, keepDrawn, themed} from './paint.js';
@@ -81,7 +82,7 @@ export class Flame {
 
   /** @param {number} path */
   nameOf(path) {
-    return path === 0 ? 'all' : this.profile.names[this.profile.functions[path]];
+    return path === 0 ? 'all' : this.profile.symbols.names[this.profile.functions[path]];
   }
 
   /** @param {number} width */
@@ -142,7 +143,7 @@ export class Flame {
 
   /** @param {number} path */
   describe(path) {
-    const module = path > 0 && this.profile.modules[this.profile.functions[path]];
+    const module = path > 0 && moduleOf(this.profile, this.profile.functions[path]);
     const rows =
         [['total', this.weighed(this.total[path])], ['self', this.weighed(this.self[path])]];
     if (this.counts[path] > 0)

@@ -1,5 +1,6 @@
 // The section on calls or samples: a flame graph and a flat profile, with one search for both.
 
+import {moduleOf} from './data.js';
 import {addSection, badge, choice, element, fill, note, searchBox} from './dom.js';
 import {Flame} from './flame.js';
 import {amount, capital, counted, duration, percent} from './format.js';
@@ -12,10 +13,10 @@ import {SortedTable} from './table.js';
 /**
  * @param {Profile} profile
  * @param {Float64Array[]} sums
- * @param {number} all Of the first weight.
+ * @param {{position: number, all: number}} chosen The weight that shares are of.
  * @param {string} sign
  */
-function flatColumns(profile, sums, all, sign) {
+function flatColumns(profile, sums, chosen, sign) {
   /** @returns {FlatColumn} */
   const column =
       (/** @type {string} */ title, /** @type {number} */ position, unit = '', scale = 1) => ({
@@ -24,15 +25,15 @@ function flatColumns(profile, sums, all, sign) {
         show: row => amount(Math.round(sums[position][row]) * scale, unit),
         signs: () => sign,
       });
-  const share = (/** @type {number} */ row) => sums[1][row] / all;
+  const share = (/** @type {number} */ row) => sums[1 + 2 * chosen.position][row] / chosen.all;
   /** @type {FlatColumn[]} */
-  const columns = [{title: 'function', text: true, key: row => profile.names[row]}];
-  if (profile.modules.some(Boolean))
-    columns.push({title: 'module', text: true, key: row => profile.modules[row]});
+  const columns = [{title: 'function', text: true, key: row => profile.symbols.names[row]}];
+  if (profile.symbols.modules.some(Boolean))
+    columns.push({title: 'module', text: true, key: row => moduleOf(profile, row)});
   if (profile.weights[0].unit !== '')
     columns.push(column(profile.counted, 0));
   columns.push(
-      {title: 'self %', key: row => sums[1][row], show: row => percent(share(row)), bar: share});
+      {title: 'self %', key: share, show: row => percent(share(row)), bar: share});
   return columns.concat(profile.weights.flatMap(
       ({title, unit, scale}, i) => [column(`self ${title}`, 1 + 2 * i, unit, scale),
           column(`total ${title}`, 2 + 2 * i, unit, scale)]));
@@ -40,7 +41,7 @@ function flatColumns(profile, sums, all, sign) {
 
 /** @param {Profile} profile @param {import('./range.js').ChosenRange} range */
 export function addProfile(profile, range) {
-  const {weights, names} = profile;
+  const {weights, symbols: {names}} = profile;
   const sumsNow = profileSums(profile, range);
   let chosen = 0;
   let sought = '';
@@ -70,7 +71,7 @@ export function addProfile(profile, range) {
 
     const rows = [...sums[0].keys()].filter(row => matches[row] && sums.some(sum => sum[row] > 0));
     table.show(
-        flatColumns(profile, sums, selves[0].reduce((a, b) => a + b), prorated ? '≈' : ''), rows);
+        flatColumns(profile, sums, {position: chosen, all: flame.total[0]}, prorated ? '≈' : ''), rows);
     fill(found,
         sought ? [`${counted(rows.length, 'function')}: ${flame.weighed(flame.matched())}`] :
                  [badge(weights[chosen].marks)]);

@@ -47,8 +47,9 @@ function slicesOf({callers, listed, weights}, {paths, flat}) {
 }
 
 /**
- * Returns a function that gives the figures of the range as it then is. @param {Profile}
- * profile @param {import('./range.js').ChosenRange} range
+ * Returns a function that gives the figures of the range as it then is.
+ * @param {Profile} profile
+ * @param {import('./range.js').ChosenRange} range
  */
 export function profileSums(profile, range) {
   const whole = slicesOf(profile, profile.whole);
