@@ -45,7 +45,7 @@ ergon_suite(sensors ergon_sensors ergon_formulas)
 add_subdirectory(sensors/gpu/mock)
 ergon_suite(formulas ergon_formulas)
 ergon_suite(recording ergon_reporters)
-add_dependencies(test_recording ergon)
+add_dependencies(test_recording ergon_workload ergon_probed ergon)
 ergon_suite(reporters ergon_reporters ergon_sensors)
 
 add_library(ergon_browser STATIC)

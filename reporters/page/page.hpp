@@ -11,8 +11,8 @@ namespace ergon::page {
 
 /// Returns the page for a part of a recording. Its size does not grow with the number of events.
 /// Throws an Error if there is nothing to show in the range.
-[[nodiscard]] std::string of_recording(const recording::CallStore& store, recording::TimeRange range,
-                                       std::string_view title);
+[[nodiscard]] std::string of_recording(const recording::CallStore& store,
+                                       recording::TimeRange range, std::string_view title);
 
 [[nodiscard]] std::string of_experiment(const ExperimentResults& results);
 

@@ -6,7 +6,7 @@
 #include <ergon/reporters/page/outline.hpp>
 #include <ergon/reporters/page/parts.hpp>
 #include <ergon/reporters/page/sliced_table.hpp>
-#include <ergon/reporters/readable.hpp>
+#include <ergon/reporters/reports/cells.hpp>
 
 #include <algorithm>
 #include <bit>

@@ -140,7 +140,9 @@ std::string ThreadsPart::lane_json(std::size_t lane, Mark& marks_seen) const {
   return object_of(
       {{"name", text_of(thread.name, width)},
        {"tid", integer_of(thread.tid)},
-       {"app", text_of((thread.kind == Kind::pid ? "pid " : "") + exports::public_name({thread.kind, thread.application}), width)},
+       {"app", text_of((thread.kind == Kind::pid ? "pid " : "") +
+                           exports::public_name({thread.kind, thread.application}),
+                       width)},
        {"ns", array_of(std::array{integer_of(thread.running_ns), integer_of(thread.runnable_ns),
                                   integer_of(thread.sleeping_ns), integer_of(thread.blocked_ns),
                                   integer_of(thread.off_cpu_ns)})},

@@ -221,12 +221,13 @@ std::string TicksPart::track_json(const Track& track, Mark& marks_seen) const {
   for (const auto& series : track.points)
     points.push_back(array_of(series));
   const auto& row = totals_.rows()[track.row];
-  return object_of({{"role", text_of(track.role)},
-                    {"kind", text_of(to_string(row.kind))},
-                    {"name", text_of(exports::public_name(row), name_width(tracks_.size(), 200'000))},
-                    {"totals", array_of(totals)},
-                    {"signs", texts_of(signs)},
-                    {"points", points.empty() ? "null" : array_of(points)}});
+  return object_of(
+      {{"role", text_of(track.role)},
+       {"kind", text_of(to_string(row.kind))},
+       {"name", text_of(exports::public_name(row), name_width(tracks_.size(), 200'000))},
+       {"totals", array_of(totals)},
+       {"signs", texts_of(signs)},
+       {"points", points.empty() ? "null" : array_of(points)}});
 }
 
 std::string TicksPart::json(std::size_t frames_in_bin) const {

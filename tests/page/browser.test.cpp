@@ -49,6 +49,13 @@ struct Opened {
                     spot.across, spot.down, spot.element));
   }
 
+  /// Searches a profile, and waits until its table holds a text.
+  void seek(const std::string& section, std::string_view name, std::string_view text) const {
+    browser.click({section + " input"});
+    browser.type(name);
+    browser.await(section + " tbody", text);
+  }
+
   [[nodiscard]] std::string sections() const { return browser.text("h2"); }
 };
 
@@ -58,6 +65,18 @@ std::string whole_story() {
   add_story_samples(frames);
   return page_of(frames);
 }
+
+/// Makes a recording by `ergon VERB -o FILE ARGUMENTS`.
+struct Made : Recorded {
+  std::string html;
+
+  Made(const std::string& verb, const Words& arguments) {
+    const auto outcome = run(ergon_with(Words{verb, "-o", path} + arguments));
+    INFO(outcome.err);
+    REQUIRE(outcome.status == 0);
+    html = run(ergon_with({"report", path, "--html", "-"})).out;
+  }
+};
 
 const std::string power_chart = "#charts canvas";
 const std::string timeline = "#threads canvas";
@@ -83,6 +102,18 @@ TEST_CASE("a chart stacks its targets, and paints what is unknown in a colour of
   CHECK(contains(page.tip(page.spot(power_chart, 0.2), "a\t3.000 W"), "b\t2.000 W"));
   CHECK(contains(page.tip(page.spot(power_chart, 0.7), "a\tunknown"), "5.0 s to 6.0 s"));
   CHECK(contains(page.browser.text("#summary tbody"), "15.00 J^+"));
+}
+
+TEST_CASE("each chart has a switch") {
+  const Opened page{whole_story()};
+  const auto titles = [&] { return page.browser.text("#charts .track:not([hidden]) h3"); };
+  page.browser.click({".switches :first-child"});
+  CHECK(titles() == "CPU use");
+  page.browser.look({.width = 900});
+  page.browser.click({".switches :first-child"});
+  CHECK(titles().starts_with("Power"));
+  CHECK(
+      eventually([&] { return page.pixel(page.spot(power_chart, 0.2, 100)) == "63,127,217,255"; }));
 }
 
 TEST_CASE("a range that is dragged out in one view updates all the others") {
@@ -217,21 +248,64 @@ TEST_CASE("the page's policy refuses markup, and anything that it would have to 
   CHECK(contains(page.browser.complaints(), "Content Security Policy"));
 }
 
-TEST_CASE("the page of a real recording has its threads and the CPU time of the text report") {
+TEST_CASE("the page of a real recording has its threads, its samples and the text's CPU time") {
   if (!as_root_or_skip("recording thread states"))
     return;
-  const Scratch folder;
-  const std::string file = folder.path() / "real.ergon";
-  REQUIRE(run(ergon_with({"record", "--threads", "-i", "50ms", "-o", file, "--", workload_program(),
-                          "threads", "3", "50", "naps", "50"}))
-              .status == 0);
-  const auto html = run(ergon_with({"report", file, "--html", "-"})).out;
-  const auto summary = json_lines(run(ergon_with({"report", file, "--format", "json"})).out).at(0);
-  CHECK(data_of(html)["ticks"]["rows"][0]["totals"][0].get<double>() ==
+  const Made real{"record",
+                  {"--threads", "--samples", "-i", "50ms", "--", workload_program(), "threads", "3",
+                   "50", "naps", "50"}};
+  const auto summary =
+      json_lines(run(ergon_with({"report", real.path, "--format", "json"})).out).at(0);
+  CHECK(data_of(real.html)["ticks"]["rows"][0]["totals"][0].get<double>() ==
         doctest::Approx(summary["cpu_seconds"].get<double>()));
-  const Opened page{html};
-  CHECK(page.sections().starts_with("Summary\nPower and counters\nThreads"));
+  const Opened page{real.html};
+  CHECK(page.sections().starts_with("Summary\nPower and counters\nThreads\nSamples"));
   CHECK(page.browser.evaluate("document.querySelectorAll('#threads tbody tr').length") == "4");
+  CHECK(contains(page.browser.text("#samples tbody"), "\tworkload\t"));
+}
+
+TEST_CASE("the page of a real program's calls counts each of them, also in two halves") {
+  const Made real{"record", {"--calls", "--", binary_dir() / "tests/bin/probed", "fib", "12"}};
+  const Opened page{real.html};
+  page.seek("#calls", "fib(int", "\tprobed\t465\t");
+  const auto calls = [&](const std::string& end) {
+    page.browser.await("#range", end);
+    page.browser.evaluate("new Promise(settled => setTimeout(settled, 80))");
+    const auto cell = page.browser.text("#calls tbody td:nth-child(3)");
+    return cell.empty() ? 0 : std::stoi(cell);
+  };
+  page.browser.click({"[aria-label='Zoom in']"});
+  page.browser.type("aa");
+  const int early = calls(": 0.0");
+  page.browser.type("dddddddd");
+  CHECK(std::abs(early + calls(" to ") - 465) <= 1);
+}
+
+TEST_CASE("the page of an import has a flame graph, and a time axis only if the input has times") {
+  const Scratch inputs;
+  const Opened folded{Made{"import", {inputs.write("stacks", "main;a 30\nmain;b 10\n")}}.html};
+  CHECK(folded.sections() == "Samples");
+  CHECK(folded.browser.text("#range").empty());
+  CHECK(contains(folded.tip({flame, 0.9, callees}, "b"), "10 (25.0%)"));
+
+  const auto* trace = R"([{"ph":"X","name":"first","pid":1,"ts":0,"dur":1000000},
+                          {"ph":"X","name":"second","pid":1,"ts":3000000,"dur":1000000}])";
+  const Opened calls{Made{"import", {inputs.write("trace", trace)}}.html};
+  CHECK(calls.sections() == "Calls");
+  calls.browser.press("w");
+  calls.browser.type("dddd");
+  CHECK(contains(calls.browser.await("#calls tbody", "second\t1≈\t100.0%"), "1.000 s"));
+}
+
+TEST_CASE("a thinned profile says so, and still has all the samples") {
+  std::string stacks = "main;heavy 80000\n";
+  for (int path = 0; path < 20'000; ++path)
+    stacks += fmt::format("main;light{} 1\n", path);
+  const Scratch inputs;
+  const Opened page{Made{"import", {inputs.write("stacks", stacks)}}.html};
+  CHECK(contains(page.browser.text("#samples .note"), "the 4,002 lightest call paths"));
+  CHECK(contains(page.tip({flame, 0.82, callees}, "[smaller calls]"), "4,002 (4.0%)"));
+  CHECK(contains(page.tip({flame, 0.5, callees}, "heavy"), "80,000 (80.0%)"));
 }
 
 TEST_CASE("compare --html plots every run of each command, beside the table's statistics") {

@@ -65,6 +65,16 @@ TEST_CASE("a tid that is used again has a lane for each of its threads") {
   CHECK(lanes[1]["pieces"] != "");
 }
 
+TEST_CASE("a page names a command without its arguments") {
+  auto frames = story_ticks();
+  for (auto& frame : frames)
+    frame.set_rows(make_rows({{Kind::command, "prog --token hunter2"}, {Kind::app, "b"}}));
+  add_story_threads(frames);
+  const auto page = page_of(frames);
+  CHECK(data_of(page)["threads"]["lanes"][0]["app"] == "prog");
+  CHECK(!contains(page, "hunter2"));
+}
+
 TEST_CASE("a page names a module without its folder") {
   auto frames = story_ticks();
   add_story_samples(frames);

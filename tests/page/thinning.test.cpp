@@ -1,5 +1,6 @@
 #include <ergon/reporters/page/lane.hpp>
 
+#include <ergon/reporters/page/outline.hpp>
 #include <ergon/reporters/page/sliced_table.hpp>
 #include <ergon/reporters/page/tick_bins.hpp>
 #include <ergon/tests/page/story.hpp>
@@ -60,6 +61,38 @@ TEST_CASE("bins of ticks stay within their limits, cover all the time, and keep 
     RC_ASSERT(kept.size() <= std::min<std::size_t>(most, 14));
     RC_ASSERT(end == now);
     RC_ASSERT(sum == std::accumulate(joules.begin(), joules.end(), 0.0));
+  });
+}
+
+TEST_CASE("an outline stays within its room, and changes no figure of a path that it keeps") {
+  check_property([](const std::vector<std::pair<std::uint8_t, std::uint16_t>>& paths) {
+    const auto most = *rc::gen::inRange<std::size_t>(0, 30);
+    CallTree tree;
+    for (const auto& [caller, ns] : paths) {
+      const auto node = static_cast<std::uint32_t>(tree.nodes.size());
+      tree.functions.push_back({std::to_string(node)});
+      tree.nodes.push_back({caller % node, node, 0, {.ns = ns + 1}});
+    }
+    arrange(tree);
+    const page::Outline outline{tree, most, 5};
+    RC_ASSERT(outline.paths().size() <= 2 * most + 2);
+    RC_ASSERT(outline.paths_left_out() == paths.size() - std::min(most, paths.size()));
+    RC_ASSERT(outline.listed() + outline.functions_left_out() == paths.size());
+
+    const auto places = outline.places_of(tree).paths;
+    std::vector<std::int64_t> selves(outline.paths().size());
+    for (std::size_t node = 0; node < places.size(); ++node)
+      selves[places[node]] += tree.nodes[node].self.ns;
+    auto totals = selves;
+    for (auto path = totals.size() - 1; path > 0; --path)
+      totals[outline.paths()[path].caller] += totals[path];
+    RC_ASSERT(totals[0] == tree.total().ns);
+    for (std::size_t node = 1; node < places.size(); ++node) {
+      const auto path = places[node];
+      if (outline.functions()[outline.paths()[path].symbol]->name != page::Outline::rest_name)
+        RC_ASSERT(selves[path] == tree.nodes[node].self.ns &&
+                  totals[path] == tree.nodes[node].total.ns);
+    }
   });
 }
 

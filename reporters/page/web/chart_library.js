@@ -63,7 +63,7 @@ export function whenInSight(box, draw) {
   let stale = false;
   const check = () => {
     const {top, bottom} = box.getBoundingClientRect();
-    if (stale && top < innerHeight + 600 && bottom > -600) {
+    if (stale && box.clientWidth > 0 && top < innerHeight + 600 && bottom > -600) {
       stale = false;
       draw();
     }

@@ -1,7 +1,7 @@
 // Power and counters over time: a chart for each measure.
 
 import {Plot, whenInSight} from './chart_library.js';
-import {addSection, badge, element, keyed, note} from './dom.js';
+import {addSection, badge, element, keyed, note, toggle} from './dom.js';
 import {amount, capital, grouped, moment, roundAmount} from './format.js';
 import {addGestures} from './gestures.js';
 import {addTooltip, keepDrawn, themed} from './paint.js';
@@ -112,14 +112,17 @@ function axesOf(scale, unit) {
  * @param {Ticks} ticks
  * @param {number} measure
  * @param {import('./range.js').ChosenRange} range
+ * @param {boolean} open
+ * @returns {HTMLButtonElement} What opens and closes it.
  */
-function addChart(section, ticks, measure, range) {
+function addChart(section, ticks, measure, range, open) {
   const {marks, stacks, total} = ticks.measures[measure];
   const {title, unit} = levelOf(ticks.measures[measure]);
   const overlap = !stacks && total === 'sum' &&
       element('span', {class: 'hint'}, 'not stacked, as targets overlap');
   const track = section.appendChild(element('div', {class: 'track'},
       element('h3', {}, title === 'power' ? capital(title) : title, badge(marks), overlap)));
+  const opener = toggle(title, open, on => track.hidden = !on);
   const plot = new Plot(track, `${title} over time`, unit === 'W' ? 130 : 90);
   plot.canvas.classList.add('timed');
   /** @type {Step[]} */
@@ -148,10 +151,15 @@ function addChart(section, ticks, measure, range) {
     const ends = [step.from, step.to].map(ns => moment(ns, (step.to - step.from) / 10));
     return {title: `${title}, ${ends.join(' to ')}`, rows};
   });
+  return opener;
 }
 
-/** @param {Ticks} ticks @param {import('./range.js').ChosenRange} range */
-export function addCharts(ticks, range) {
+/**
+ * @param {Ticks} ticks
+ * @param {import('./range.js').ChosenRange} range
+ * @param {number} shown So many charts are open at first.
+ */
+export function addCharts(ticks, range, shown) {
   const known = knownMeasures(ticks);
   const active = known.filter(measure => ticks.rows.some(row => row.totals[measure]));
   const drawn =
@@ -164,8 +172,11 @@ export function addCharts(ticks, range) {
     return;
   const section =
       addSection('charts', 'Power and counters', element('span', {class: 'keys'}, ...keys));
-  for (const measure of active)
-    addChart(section, ticks, measure, range);
+  const switches =
+      active.map((measure, position) => addChart(section, ticks, measure, range, position < shown));
+  if (switches.length > 1)
+    section.append(
+        element('div', {class: 'switches', role: 'group', 'aria-label': 'Charts'}, ...switches));
   const titles = (/** @type {number[]} */ some) =>
       some.map(measure => ticks.measures[measure].title).join(', ');
   const zero = titles(known.filter(measure => !active.includes(measure)));

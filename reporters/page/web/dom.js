@@ -55,6 +55,17 @@ export function searchBox(label, changed) {
   return box;
 }
 
+/** @param {string} label @param {boolean} on @param {(on: boolean) => void} changed */
+export function toggle(label, on, changed) {
+  const made = button(label, () => set(made.getAttribute('aria-pressed') !== 'true'));
+  const set = (/** @type {boolean} */ now) => {
+    made.setAttribute('aria-pressed', String(now));
+    changed(now);
+  };
+  set(on);
+  return made;
+}
+
 /** @param {string[]} labels @param {(position: number) => void} chosen */
 export function choice(labels, chosen) {
   const buttons = labels.map((label, position) => button(label, () => {

@@ -17,6 +17,21 @@ function hueOf(name) {
   return (Math.imul(hash, 2654435761) >>> 8) % 360;
 }
 
+/**
+ * Returns ever shorter forms of a name. One of C++ or Rust loses its arguments, then its scopes.
+ * @param {string} name
+ */
+function shorterNames(name) {
+  if (!name.includes('::') || name.includes('operator'))
+    return [name];
+  let bare = name.replace(/\(anonymous namespace\)::/g, '');
+  for (let before = ''; bare !== before;)
+    [before, bare] = [bare, bare.replace(/<[^<>]*>|\([^()]*\)/g, '')];
+  const scopes =
+      bare.replace(/( const| &+| \[clone [^\]]*\])+$/, '').replace(/^.* (?=\S+::)/, '').split('::');
+  return [name, ...scopes.map((_, first) => scopes.slice(first).join('::')).filter(Boolean)];
+}
+
 export class Flame {
   /** @param {Element} parent @param {import('./data.js').Profile} profile */
   constructor(parent, profile) {
@@ -123,7 +138,9 @@ export class Flame {
       if (width < 24)
         continue;
       const y = depth * boxHeight + boxHeight / 2;
-      const label = fitted(pen, name, width - 8);
+      const forms = shorterNames(name);
+      const label = forms.find(form => pen.measureText(form).width <= width - 8) ||
+          fitted(pen, forms[forms.length - 1], width - 8);
       pen.fillStyle = dim ? muted : ink;
       pen.fillText(label, x + 4, y);
       const figure = amount(this.total[path] * this.weight.scale, this.weight.unit);

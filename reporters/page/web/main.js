@@ -61,7 +61,7 @@ function addRecording(recording) {
     addOverview(range, {...activity, title: capital(activity.title)});
   if (ticks) {
     addSummary(ticks, range);
-    addCharts(ticks, range);
+    addCharts(ticks, range, lanes || profiles.length > 0 ? 2 : 6);
   }
   if (lanes)
     addThreads(lanes, range);

@@ -32,8 +32,7 @@ function flatColumns(profile, sums, chosen, sign) {
     columns.push({title: 'module', text: true, key: row => moduleOf(profile, row)});
   if (profile.weights[0].unit !== '')
     columns.push(column(profile.counted, 0));
-  columns.push(
-      {title: 'self %', key: share, show: row => percent(share(row)), bar: share});
+  columns.push({title: 'self %', key: share, show: row => percent(share(row)), bar: share});
   return columns.concat(profile.weights.flatMap(
       ({title, unit, scale}, i) => [column(`self ${title}`, 1 + 2 * i, unit, scale),
           column(`total ${title}`, 2 + 2 * i, unit, scale)]));
@@ -71,7 +70,8 @@ export function addProfile(profile, range) {
 
     const rows = [...sums[0].keys()].filter(row => matches[row] && sums.some(sum => sum[row] > 0));
     table.show(
-        flatColumns(profile, sums, {position: chosen, all: flame.total[0]}, prorated ? '≈' : ''), rows);
+        flatColumns(profile, sums, {position: chosen, all: flame.total[0]}, prorated ? '≈' : ''),
+        rows);
     fill(found,
         sought ? [`${counted(rows.length, 'function')}: ${flame.weighed(flame.matched())}`] :
                  [badge(weights[chosen].marks)]);
