@@ -2,6 +2,7 @@
 
 #include <ergon/sensors/call_traces/event_fields.hpp>
 
+#include <algorithm>
 #include <cmath>
 #include <fmt/format.h>
 #include <ranges>
@@ -127,12 +128,20 @@ void JsonSamples::add_chunk(const std::string& id, std::int64_t ts, std::uint32_
   auto deltas = elements_of(data["timeDeltas"]);
   if (deltas.empty())
     deltas = elements_of(part["timeDeltas"]);
+  // `ergon export` adds these two lists, since the time between its samples is not their CPU time.
+  const auto weights = elements_of(data["weightsNs"]);
+  const auto counts = elements_of(data["counts"]);
   for (std::size_t index = 0; index < samples.size(); ++index) {
+    const auto own = [index](const std::vector<Element>& list, std::int64_t usual) {
+      const auto given = index < list.size() ? got<std::int64_t>(Element{list[index]}) : usual;
+      return std::clamp<std::int64_t>(given.value_or(usual), 0, latest_event_ns);
+    };
     const auto node = got<std::int64_t>(Element{samples[index]});
     const auto delta =
         index < deltas.size() ? nanoseconds_of(Element{deltas[index]}) : std::nullopt;
     if (node && delta)
-      profile.early.push_back({*delta, node_of(profile, *node)});
+      profile.early.push_back(
+          {*delta, node_of(profile, *node), own(weights, *delta), own(counts, 1)});
     else
       ++skipped_;
   }
@@ -141,7 +150,7 @@ void JsonSamples::add_chunk(const std::string& id, std::int64_t ts, std::uint32_
 }
 
 void JsonSamples::take_steps(Profile& profile) {
-  for (const auto& [delta_ns, index] : std::exchange(profile.early, {})) {
+  for (const auto& [delta_ns, index, weight_ns, count] : std::exchange(profile.early, {})) {
     if (std::abs(profile.now_ns + delta_ns) > latest_event_ns) {
       ++skipped_;
       continue;
@@ -149,8 +158,11 @@ void JsonSamples::take_steps(Profile& profile) {
     profile.now_ns += delta_ns;
     auto& node = nodes_[index];
     ++node.samples;
-    log_.add({profile.now_ns, node.idle ? 0 : std::max<std::int64_t>(delta_ns, 0), index,
-              profile.track, CallRecord::Type::sample});
+    if (count > 1)
+      log_.add({profile.now_ns, count, index, profile.track, CallRecord::Type::counted});
+    else
+      log_.add({profile.now_ns, node.idle ? 0 : weight_ns, index, profile.track,
+                CallRecord::Type::sample});
   }
 }
 

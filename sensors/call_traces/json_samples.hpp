@@ -41,6 +41,8 @@ private:
   struct Step {
     std::int64_t delta_ns;
     std::uint32_t node;
+    std::int64_t weight_ns;
+    std::int64_t count;
   };
 
   struct Profile {

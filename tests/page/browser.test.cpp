@@ -42,10 +42,12 @@ struct Opened {
     return browser.await("#tooltip", part);
   }
 
+  /// It reads a copy, since Chromium warns of a canvas that is read twice.
   [[nodiscard]] std::string pixel(const Browser::Spot& spot) const {
     return browser.evaluate(
-        fmt::format("(c => c.getContext('2d').getImageData(c.width * {}, {}, 1, 1).data.join())"
-                    "(document.querySelector('{}'))",
+        fmt::format("((c, copy) => (copy.drawImage(c, -Math.floor(c.width * {}), -{}), "
+                    "copy.getImageData(0, 0, 1, 1).data.join()))"
+                    "(document.querySelector('{}'), new OffscreenCanvas(1, 1).getContext('2d'))",
                     spot.across, spot.down, spot.element));
   }
 
@@ -229,7 +231,7 @@ TEST_CASE("names stay text") {
   const std::string name = "</script><!--<img src=x onerror=alert(1)>\"'\\ &amp;";
   auto frames = story_ticks(name + "\x1b[2J\n\xff");
   add_story_threads(frames, name);
-  add_story_samples(frames, name);
+  add_story_samples(frames, name, name);
   const Opened page{page_of(frames, {}, name)};
   CHECK(page.browser.text("h1") == name);
   CHECK(contains(page.browser.text("#summary tbody"), name + "\\x1b[2J\\x0a\\xff"));
@@ -264,21 +266,25 @@ TEST_CASE("the page of a real recording has its threads, its samples and the tex
   CHECK(contains(page.browser.text("#samples tbody"), "\tworkload\t"));
 }
 
-TEST_CASE("the page of a real program's calls counts each of them, also in two halves") {
+TEST_CASE(
+    "the page of a real program's calls counts each of them, also in two halves of the time") {
   const Made real{"record", {"--calls", "--", binary_dir() / "tests/bin/probed", "fib", "12"}};
   const Opened page{real.html};
-  page.seek("#calls", "fib(int", "\tprobed\t465\t");
-  const auto calls = [&](const std::string& end) {
-    page.browser.await("#range", end);
+  page.browser.click({"#calls input"});
+  page.browser.type("fib");
+  CHECK(contains(page.browser.text("#calls tbody"), "fib\tprobed\t465\t"));
+
+  const auto calls_in_half = [&](const std::string& keys) {
+    page.browser.type(keys);
+    // Timers fire in order, so this one follows that by which the range settles.
     page.browser.evaluate("new Promise(settled => setTimeout(settled, 80))");
-    const auto cell = page.browser.text("#calls tbody td:nth-child(3)");
-    return cell.empty() ? 0 : std::stoi(cell);
+    const auto rows = page.browser.text("#calls tbody");
+    const auto row = ('\n' + rows).find("\nfib\tprobed\t");
+    return row == std::string::npos ? 0 : std::stoi(rows.substr(row + 11));
   };
   page.browser.click({"[aria-label='Zoom in']"});
-  page.browser.type("aa");
-  const int early = calls(": 0.0");
-  page.browser.type("dddddddd");
-  CHECK(std::abs(early + calls(" to ") - 465) <= 1);
+  const int early = calls_in_half("aaaaaaaa");
+  CHECK(std::abs(early + calls_in_half("dddddddddddd") - 465) <= 1);
 }
 
 TEST_CASE("the page of an import has a flame graph, and a time axis only if the input has times") {

@@ -44,7 +44,8 @@ inline void add_story_threads(std::vector<Frame>& frames, const std::string& nam
 }
 
 /// Thread 10 is in "main" all the time: until 3 s in `early`, and from 4 s on in "late".
-inline void add_story_samples(std::vector<Frame>& frames, const std::string& early = "early") {
+inline void add_story_samples(std::vector<Frame>& frames, const std::string& early = "early",
+                              const std::string& thread = "waker") {
   const auto rows = std::make_shared<const std::vector<Row>>(1, frames[0].rows()[first_target_row]);
   for (std::size_t tick = 0; tick < frames.size(); ++tick) {
     const auto end_ns = frames[tick].tick.time_ns;
@@ -53,7 +54,7 @@ inline void add_story_samples(std::vector<Frame>& frames, const std::string& ear
       batch.symbols = {
           {"main", "/opt/private/app"}, {early, "/opt/private/app"}, {"late", "libz.so"}};
       batch.stacks = {{0, 1}, {1, 2}, {1, 3}};
-      batch.threads = {{10, 10, "waker", rows}};
+      batch.threads = {{10, 10, thread, rows}};
     }
     const StackId stack = tick > 3 ? 3 : 2;
     for (auto ts = batch.begin_ns + 5 * ms; ts < end_ns; ts += 10 * ms)

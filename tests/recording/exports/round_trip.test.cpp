@@ -51,6 +51,12 @@ TEST_CASE("trace-event and folded exports import again to the same figures") {
   check_round_trips(EveryKind{}, {by_calls, {"--clock", "cpu"}, by_samples, by_sampled_time});
 }
 
+TEST_CASE("so do the exports of stacks that came with counts") {
+  const Recorded recorded;
+  output_of({"import", recorded.folder.write("stacks", "a;b 30\na 1\n"), "-o", recorded.path});
+  check_round_trips(recorded, {by_samples});
+}
+
 TEST_CASE("so do the exports of a real program's calls") {
   const Recorded recorded;
   output_of({"record", "-o", recorded.path, "--calls", "--", binary_dir() / "tests/bin/probed",
