@@ -1,6 +1,6 @@
 // Exports of 11 million calls, beside `uftrace dump` of the same calls.
 
-#include <ergon/tests/bench/bench.hpp>
+#include <ergon/tests/bench/recordings.hpp>
 
 #include <fmt/format.h>
 
@@ -8,24 +8,17 @@ namespace ergon::bench {
 
 namespace {
 
-Outcome must_succeed(const Words& command) {
-  auto outcome = run(command);
-  if (outcome.status != 0)
-    throw std::runtime_error{command[0] + " failed: " + outcome.err};
-  return outcome;
-}
-
 void compare_exports() {
   const Scratch folder;
   const auto in = [&](const char* name) { return (folder.path() / name).string(); };
   folder.write("fib.cpp", "long fib(long n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
                           "int main(int count, char**) { return fib(32 + count) == 0; }\n");
-  must_succeed({"g++", "-O1", "-finstrument-functions", in("fib.cpp"), "-o", in("fib")});
-  must_succeed({"uftrace", "record", "--no-libcall", "--no-event", "-d", in("data"), in("fib")});
+  must_run({"g++", "-O1", "-finstrument-functions", in("fib.cpp"), "-o", in("fib")});
+  must_run({"uftrace", "record", "--no-libcall", "--no-event", "-d", in("data"), in("fib")});
   const auto dump = [&](const std::string& form, const std::string& sink) {
     return Words{"sh", "-c", fmt::format("uftrace dump -d {} {} {}", in("data"), form, sink)};
   };
-  must_succeed(
+  must_run(
       dump("--chrome", fmt::format("| {} import - -o {}", ergon_program(), in("fib.ergon"))));
 
   for (const auto& [format, form] : {std::pair<std::string, std::string>{"trace-event", "--chrome"},
@@ -36,7 +29,7 @@ void compare_exports() {
         ergon_with({"export", in("fib.ergon"), "--format", format, "-o", "/dev/null"}),
         dump(form, ">/dev/null")};
     const auto costs = interleaved_figures(form.empty() ? 1 : 2, rounds(3), [&](std::size_t which) {
-      const auto outcome = must_succeed(commands.at(which));
+      const auto outcome = must_run(commands.at(which));
       return Figures{outcome.cpu_seconds(), static_cast<double>(outcome.used.ru_maxrss) / 1024};
     });
     report("CPU to export 11.4 million calls as " + format, "s", costs[0][0],

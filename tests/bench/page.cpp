@@ -34,9 +34,14 @@ public:
     Frame frame;
     frame.tick = {.time_ns = now_ns_ + tick_ns, .interval_ns = tick_ns};
     frame.set_rows(rows_);
-    for (const auto& column : columns_)
-      std::ranges::generate(frame.add(column),
-                            [this] { return Figure{skewed(1000) / 1e4, Mark::estimated}; });
+    for (const auto& column : columns_) {
+      const auto figures = frame.add(column);
+      figures[targets_row] = {0, Mark::estimated};
+      for (auto& figure : figures.subspan(first_target_row)) {
+        figure = {skewed(1000) / 1e4, Mark::estimated};
+        figures[targets_row].value += figure.value;
+      }
+    }
     SchedBatch switches{.begin_ns = now_ns_, .end_ns = frame.tick.time_ns};
     CallBatch calls{.begin_ns = now_ns_, .end_ns = frame.tick.time_ns};
     if (!threads_.empty())

@@ -311,6 +311,7 @@ TEST_CASE("a thinned profile says so, and still has all the samples") {
   const Opened page{Made{"import", {inputs.write("stacks", stacks)}}.html};
   CHECK(contains(page.browser.text("#samples .note"), "the 4,002 lightest call paths"));
   CHECK(contains(page.tip({flame, 0.82, callees}, "[smaller calls]"), "4,002 (4.0%)"));
+  CHECK(page.tip({flame, 0.95, callees}, "too narrow").starts_with("15,998 callees"));
   CHECK(contains(page.tip({flame, 0.5, callees}, "heavy"), "80,000 (80.0%)"));
 }
 

@@ -2,10 +2,18 @@
 
 import {moduleOf} from './data.js';
 import {element} from './dom.js';
-import {amount, percent} from './format.js';
+import {amount, counted, grouped, percent} from './format.js';
 import {addTooltip, blank, fitted, keepDrawn, themed} from './paint.js';
 
-/** @typedef {{path: number, x: number, width: number, depth: number, above?: boolean}} Box */
+/**
+ * @typedef {object} Box
+ * @property {number} path
+ * @property {number} x
+ * @property {number} width
+ * @property {number} depth
+ * @property {boolean} [above] It is a caller of the one zoomed to.
+ * @property {number} [narrow] It stands for so many callees of `path`, each too narrow to draw.
+ */
 
 const boxHeight = 20;
 
@@ -59,6 +67,8 @@ export class Flame {
     });
     addTooltip(this.canvas, (x, y) => {
       const box = this.boxAt(x, y);
+      if (box && box.narrow)
+        return {title: `${counted(box.narrow, 'callee')} too narrow to draw`, rows: []};
       return box ? this.describe(box.path) : null;
     });
   }
@@ -111,28 +121,41 @@ export class Flame {
     const boxes = above.map((path, depth) => ({path, x: 0, width, depth, above: true}));
     boxes.push({path: this.focus, x: 0, width, depth: above.length});
     for (let i = above.length; i < boxes.length && boxes[i].depth < deepest; i++) {
-      let {x} = boxes[i];
-      for (const path of this.callees[boxes[i].path].sort(
-               (a, b) => this.total[b] - this.total[a])) {
-        const own = width * this.total[path] / this.total[this.focus];
-        if (own >= 0.5)
-          boxes.push({path, x, width: own, depth: boxes[i].depth + 1});
-        x += own;
-      }
+      if (!boxes[i].narrow)
+        boxes.push(...this.calleeBoxes(boxes[i], width / this.total[this.focus]));
     }
     return boxes;
+  }
+
+  /** @param {Box} caller @param {number} scale Pixels for each unit of weight. */
+  calleeBoxes(caller, scale) {
+    const boxes = [];
+    const rest = {path: caller.path, x: caller.x, width: 0, depth: caller.depth + 1, narrow: 0};
+    for (const path of this.callees[caller.path].sort((a, b) => this.total[b] - this.total[a])) {
+      const width = this.total[path] * scale;
+      if (width >= 1) {
+        boxes.push({path, x: rest.x, width, depth: rest.depth});
+        rest.x += width;
+      } else if (width > 0) {
+        rest.width += width;
+        rest.narrow++;
+      }
+    }
+    return rest.width >= 1 ? [...boxes, rest] : boxes;
   }
 
   draw() {
     this.boxes = this.layOut(this.canvas.clientWidth);
     const pen = blank(this.canvas, (this.boxes[this.boxes.length - 1].depth + 1) * boxHeight);
-    const [tone, ink, muted, quiet, found] =
-        ['flame-tone', 'ink', 'muted', 'panel', 'found'].map(themed);
-    for (const {path, x, width, depth, above} of this.boxes) {
-      const name = this.nameOf(path);
-      const matches = this.matches && path > 0 && this.matches[this.profile.functions[path]];
+    const [tone, ink, muted, quiet, found, grey] =
+        ['flame-tone', 'ink', 'muted', 'panel', 'found', 'idle'].map(themed);
+    for (const {path, x, width, depth, above, narrow} of this.boxes) {
+      const name = narrow ? `[${grouped(narrow)} more]` : this.nameOf(path);
+      const matches =
+          this.matches && path > 0 && !narrow && this.matches[this.profile.functions[path]];
       const dim = !matches && (this.matches || above || path === 0);
-      const color = matches ? found : `hsl(${hueOf(name)} ${tone})`;
+      const own = name.startsWith('[') ? grey : `hsl(${hueOf(name)} ${tone})`;
+      const color = matches ? found : own;
       pen.fillStyle = dim ? quiet : color;
       pen.fillRect(x, depth * boxHeight, width > 2 ? width - 1 : width, boxHeight - 1);
       if (width < 24)
@@ -146,7 +169,7 @@ export class Flame {
       const figure = amount(this.total[path] * this.weight.scale, this.weight.unit);
       const figureX = x + width - 6 - pen.measureText(figure).width;
       pen.globalAlpha = 0.7;
-      if (figureX > x + 20 + pen.measureText(label).width)
+      if (!narrow && figureX > x + 20 + pen.measureText(label).width)
         pen.fillText(figure, figureX, y);
       pen.globalAlpha = 1;
     }
