@@ -67,14 +67,6 @@ double seconds_to(const std::function<void()>& work) {
   return std::chrono::duration<double>{std::chrono::steady_clock::now() - start}.count();
 }
 
-double cpu_seconds_of(int pid) {
-  clockid_t clock{};
-  timespec time{};
-  if (::clock_getcpuclockid(pid, &clock) != 0 || ::clock_gettime(clock, &time) != 0)
-    throw std::runtime_error{"a measured process has ended early"};
-  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
-}
-
 double megabytes_of(int pid, std::string_view field) {
   const auto status = content_of(fmt::format("/proc/{}/status", pid));
   auto rest = std::string_view{status}.substr(status.find(field));

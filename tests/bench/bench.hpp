@@ -33,9 +33,6 @@ void report(std::string_view measure, std::string_view unit, double ours,
 
 [[nodiscard]] double seconds_to(const std::function<void()>& work);
 
-/// The CPU time of a running process, with all its threads.
-[[nodiscard]] double cpu_seconds_of(int pid);
-
 /// A figure in kB from /proc/PID/status, such as "VmRSS", in MB.
 [[nodiscard]] double megabytes_of(int pid, std::string_view field);
 

@@ -38,30 +38,26 @@ void await_ticks(const Started& monitor, std::size_t more) {
   REQUIRE(eventually([&] { return lines() >= goal; }));
 }
 
-/// Spins on the second CPU, and checks that `cpu-clock`, which needs a counter there, saw it.
-void check_second_cpu_counts(const Way& way, Watching& monitor, const Program& program) {
-  run(program({"pin", "1", "spin", "1500"}));
-  Started workload{
-      program({"pin", "1", "say", "here", "wait", "spin", "1000", "say", "done", "wait"})};
+/// Moves a process to and fro. Each CPU's counter sees the arrivals there, which are half of all.
+void check_both_cpus_count(const Way& way, Watching& monitor, const Program& program) {
+  constexpr int laps = 100;
+  Words steps{"pin", "1", "spin", "1500", "say", "here", "wait"};
+  for (int lap = 0; lap < laps; ++lap)
+    steps = steps + Words{"pin", "0", "pin", "1"};
+  const Started workload{program(steps + Words{"say", "done", "wait"})};
   workload.await_out("here");
-  monitor.await_tick();
+  await_ticks(monitor.process(), 12);
   const auto before = monitor.process().out().size();
   workload.send("x");
   workload.await_out("done");
   const auto since = monitor.stop().out.substr(before);
-  const auto seconds_in = [&](const std::string& row) {
-    double total = 0;
+  for (const auto& row : Words{program.name(), "machine"}) {
+    double moves = 0;
     for (const auto& tick : rows_of(since, "tick", row))
-      total += tick["counters"]["cpu-clock"].get<double>() / 1e9;
-    return total;
-  };
-  CHECK(seconds_in(program.name()) == near(1, 0.1));
-  const auto machine = rows_of(since, "tick", "machine");
-  double elapsed = 0;
-  for (const auto& tick : machine)
-    elapsed += tick["interval_ns"].get<double>() / 1e9;
-  INFO("on ", way.backend);
-  CHECK(seconds_in("machine") == near(2 * elapsed, 0.1));
+      moves += tick["counters"]["cpu-migrations"].get<double>();
+    INFO(row, " on ", way.backend);
+    CHECK(moves >= 1.9 * laps);
+  }
 }
 
 } // namespace
@@ -70,7 +66,7 @@ TEST_CASE_FIXTURE(InGuest, "CPU time is whole while a CPU goes and comes") {
   on_each_backend([](const Way& way) {
     const Program program;
     Watching monitor{way, {program.name(), "--all", "-i", "100ms"}};
-    Started workload{
+    const Started workload{
         program({"say", "here", "wait", "threads", "2", "1500", "say", "done", "wait"}), way.user};
     workload.await_out("here");
     workload.send("x");
@@ -80,7 +76,7 @@ TEST_CASE_FIXTURE(InGuest, "CPU time is whole while a CPU goes and comes") {
     }
     workload.await_out("done");
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, program.name()) == near(workload.finish().cpu_seconds(), 0.01));
+    CHECK(cpu_in(results, program.name()) == near(cpu_seconds_of(workload.pid()), 0.01));
     CHECK(summary_of(results.out, "machine")["stats"].value("restarts", 0) == 0);
   });
 }
@@ -91,10 +87,10 @@ TEST_CASE_FIXTURE(InGuest, "a CPU that comes back, or comes late, is counted on"
       CAPTURE(at_start);
       const Program program;
       set_second_cpu(at_start);
-      Watching monitor{way, {program.name(), "--all", "-i", "100ms", "-e", "cpu-clock"}};
+      Watching monitor{way, {program.name(), "--all", "-i", "100ms", "-e", "cpu-migrations"}};
       set_second_cpu(false);
       set_second_cpu(true);
-      check_second_cpu_counts(way, monitor, program);
+      check_both_cpus_count(way, monitor, program);
     }
   }
 }
@@ -104,14 +100,14 @@ TEST_CASE_FIXTURE(InGuest, "a step of the clock moves the stamps, and no interva
   on_each_backend([](const Way& way) {
     const Program program;
     Watching monitor{way, {program.name(), "-i", "100ms"}};
-    Started workload{program({"spin", "1000", "say", "done", "wait"}), way.user};
+    const Started workload{program({"spin", "1000", "say", "done", "wait"}), way.user};
     for (const auto by : {24h, -48h, 24h}) {
       step_clock(by);
       await_ticks(monitor.process(), 3);
     }
     workload.await_out("done");
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, program.name()) == near(workload.finish().cpu_seconds(), 0.01));
+    CHECK(cpu_in(results, program.name()) == near(cpu_seconds_of(workload.pid()), 0.01));
     std::set<std::int64_t> days;
     for (const auto& tick : rows_of(results.out, "tick", program.name())) {
       CHECK(tick["interval_ns"] < 10e9);
@@ -144,19 +140,17 @@ TEST_CASE_FIXTURE(InGuest, "a recording across steps of the clock reports all th
   CHECK(threads["joules"].get<double>() == near(measured["joules"], 0.05));
 }
 
-TEST_CASE_FIXTURE(InGuest,
-                  "with file capabilities a user gets bpf, and null where perf is closed") {
+TEST_CASE_FIXTURE(InGuest, "file capabilities open perf to a user, and no command inherits them") {
   const Scratch scratch;
   const std::string copy = scratch.path() / "ergon";
   std::filesystem::copy_file(ergon_program(), copy);
-  REQUIRE(run({"setcap", "cap_bpf,cap_perfmon+ep", copy}).status == 0);
-  const auto outcome = run({copy, "run", "--format", "json", "-e", "page-faults,cpu-migrations",
-                            "--", "grep", "CapEff", "/proc/self/status"},
+  REQUIRE(run({"setcap", "cap_perfmon,cap_sys_admin+ep", copy}).status == 0);
+  const auto outcome = run({copy, "run", "--format", "json", "-e", "page-faults", "--", "grep",
+                            "CapPrm", "/proc/self/status"},
                            User::ordinary);
   INFO(outcome.err);
   const auto summary = json_lines(outcome.err).at(0);
-  CHECK(summary["backend"] == "bpf");
+  CHECK(summary["backend"] == "perf");
   CHECK(summary["counters"]["page-faults"] > 0);
-  CHECK(summary["counters"]["cpu-migrations"].is_null());
-  CHECK(outcome.out == "CapEff:\t0000000000000000\n");
+  CHECK(outcome.out == "CapPrm:\t0000000000000000\n");
 }

@@ -125,6 +125,14 @@ Outcome run(const Words& command, User user) {
   return Started{command, user}.finish();
 }
 
+double cpu_seconds_of(int pid) {
+  clockid_t clock{};
+  timespec time{};
+  if (::clock_getcpuclockid(pid, &clock) != 0 || ::clock_gettime(clock, &time) != 0)
+    throw std::runtime_error{"a measured process has ended early"};
+  return static_cast<double>(time.tv_sec) + static_cast<double>(time.tv_nsec) / 1e9;
+}
+
 std::string ergon_program() {
   public_copy(binary_dir() / "libergon-probe.so");
   return public_copy(binary_dir() / "ergon");

@@ -61,6 +61,9 @@ private:
 
 Outcome run(const Words& command, User user = User::current);
 
+/// The CPU time of a running process, with all its threads.
+[[nodiscard]] double cpu_seconds_of(int pid);
+
 /// Return copies of the built programs that any user may execute.
 [[nodiscard]] std::string ergon_program();
 [[nodiscard]] std::string workload_program();
