@@ -76,7 +76,7 @@ TEST_CASE_FIXTURE(InGuest, "CPU time is whole while a CPU goes and comes") {
     }
     workload.await_out("done");
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, program.name()) == near(cpu_seconds_of(workload.pid()), 0.01));
+    CHECK(cpu_in(results, program.name()) == near_seconds(cpu_seconds_of(workload.pid()), 0.01));
     CHECK(summary_of(results.out, "machine")["stats"].value("restarts", 0) == 0);
   });
 }
@@ -107,7 +107,7 @@ TEST_CASE_FIXTURE(InGuest, "a step of the clock moves the stamps, and no interva
     }
     workload.await_out("done");
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, program.name()) == near(cpu_seconds_of(workload.pid()), 0.01));
+    CHECK(cpu_in(results, program.name()) == near_seconds(cpu_seconds_of(workload.pid()), 0.01));
     std::set<std::int64_t> days;
     for (const auto& tick : rows_of(results.out, "tick", program.name())) {
       CHECK(tick["interval_ns"] < 10e9);
@@ -133,10 +133,10 @@ TEST_CASE_FIXTURE(InGuest, "a recording across steps of the clock reports all th
   }
   const auto measured = json_lines(recorder.finish().err).at(0);
   const auto ticks = json_lines(run(ergon_with({"report", file, "--format", "json"})).out).at(0);
-  CHECK(ticks["cpu_seconds"].get<double>() == near(measured["cpu_seconds"], 1e-6));
+  CHECK(ticks["cpu_seconds"].get<double>() == near_seconds(measured["cpu_seconds"], 1e-6));
   const auto threads =
       json_lines(run(ergon_with({"report", file, "--threads", "--format", "json"})).out).at(0);
-  CHECK(threads["running_ns"].get<double>() / 1e9 == near(measured["cpu_seconds"], 0.1));
+  CHECK(threads["running_ns"].get<double>() / 1e9 == near_seconds(measured["cpu_seconds"], 0.1));
   CHECK(threads["joules"].get<double>() == near(measured["joules"], 0.05));
 }
 

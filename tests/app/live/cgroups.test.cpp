@@ -57,8 +57,8 @@ TEST_CASE("a cgroup has all that runs beneath it, and nothing is moved to measur
     CHECK(content_of("/proc/" + std::to_string(nested->pid()) + "/cgroup") == places);
     const auto results = monitor.stop();
     const double nested_seconds = nested->finish().cpu_seconds();
-    CHECK(cpu_in(results, inner) == near(nested_seconds, 0.05));
-    CHECK(cpu_in(results, outer.string()) == near(0.06 + nested_seconds, 0.05));
+    CHECK(cpu_in(results, inner) == near_seconds(nested_seconds, 0.05));
+    CHECK(cpu_in(results, outer.string()) == near_seconds(0.06 + nested_seconds, 0.05));
     CHECK(summary_of(results.out, inner)["kind"] == "cgroup");
     CHECK(summary_of(results.out, inner)["counters"]["page-faults"].get<double>() ==
           near(3000, 0.03));
@@ -83,8 +83,8 @@ TEST_CASE("a process that is moved counts where it is at the time") {
     monitor.await_tick();
     let_work(*workload);
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, from.string()) == near(0.05, 0.1));
-    CHECK(cpu_in(results, to.string()) == near(workload->finish().cpu_seconds() - 0.05, 0.05));
+    CHECK(cpu_in(results, from.string()) == near_seconds(0.05, 0.1));
+    CHECK(cpu_in(results, to.string()) == near_seconds(workload->finish().cpu_seconds() - 0.05, 0.05));
     CHECK(summary_of(results.out, to.string())["counters"]["page-faults"].get<double>() ==
           near(2000, 0.05));
   });
@@ -110,7 +110,7 @@ TEST_CASE("a process that is born into a cgroup counts there, however soon both 
   ::wait4(pid, nullptr, 0, &used);
   CHECK(eventually([&] { return ::rmdir(folder.c_str()) == 0; }));
   CHECK(cpu_in(monitor.stop(), cgroups.path() + "/brief") ==
-        near(Outcome{.used = used}.cpu_seconds(), 0.05));
+        near_seconds(Outcome{.used = used}.cpu_seconds(), 0.05));
 }
 
 TEST_CASE("containers are found by name or id, and workloads as they appear") {
@@ -131,12 +131,12 @@ TEST_CASE("containers are found by name or id, and workloads as they appear") {
     let_work(*service);
     const auto by_name = named.stop();
     const auto by_workload = split.stop();
-    CHECK(cpu_in(by_name, "web") == near(0.082, 0.06));
+    CHECK(cpu_in(by_name, "web") == near_seconds(0.082, 0.06));
     CHECK(cpu_in(by_name, "0123abcd") == cpu_in(by_name, "web"));
     const auto row = summary_of(by_workload.out, "web");
     CHECK(row["kind"] == "container");
     CHECK(row["labels"]["id"] == id);
-    CHECK(row["cpu_seconds"].get<double>() == near(0.082, 0.06));
+    CHECK(row["cpu_seconds"].get<double>() == near_seconds(0.082, 0.06));
     CHECK(summary_of(by_workload.out, "backup.service")["kind"] == "unit");
   });
 }

@@ -20,7 +20,7 @@ void check_against_rusage(const Words& steps) {
     workload.await_out("done");
     const auto results = monitor.stop();
     CHECK(summary_of(results.out, program.name())["backend"] == way.backend);
-    CHECK(cpu_in(results, program.name()) == near(workload.finish().cpu_seconds(), 0.01));
+    CHECK(cpu_in(results, program.name()) == near_seconds(workload.finish().cpu_seconds(), 0.01));
   });
 }
 
@@ -53,7 +53,7 @@ TEST_CASE("400 runs of a 10 ms program are matched by name, within 3%") {
   const Program program;
   Watching monitor{{"bpf"}, {program.name(), "-i", "1s"}};
   const auto launcher = run({workload_program(), "launch", "400", program.path(), "10"});
-  CHECK(cpu_in(monitor.stop(), program.name()) == near(std::stod(launcher.out), 0.03));
+  CHECK(cpu_in(monitor.stop(), program.name()) == near_seconds(std::stod(launcher.out), 0.03));
 }
 
 TEST_CASE("a program that ends between ticks, and comes back, loses nothing") {
@@ -69,7 +69,7 @@ TEST_CASE("a program that ends between ticks, and comes back, loses nothing") {
     }
     // procfs learns a process's last stretch from its parent, in steps of up to 20 ms.
     CHECK(cpu_in(monitor.stop(), program.name()) ==
-          near(truth, way.backend == "procfs" ? 0.15 : 0.1));
+          near_seconds(truth, way.backend == "procfs" ? 0.15 : 0.1));
   });
 }
 
@@ -88,22 +88,22 @@ TEST_CASE("a thread that calls exec carries its process into the new program's t
     }
     workload.await_out("three");
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, before.name()) == near(workload.finish().cpu_seconds(), 0.01));
-    CHECK(cpu_in(results, after.name()) == near(0.2, 0.05));
+    CHECK(cpu_in(results, before.name()) == near_seconds(workload.finish().cpu_seconds(), 0.01));
+    CHECK(cpu_in(results, after.name()) == near_seconds(0.2, 0.05));
   });
 }
 
 TEST_CASE("run counts a command's descendants, orphans too, unless told not to") {
   on_each_backend([](const Way& way) {
     const Words steps{"spin", "100", "forks", "4", "50"};
-    CHECK(cost_of_run(way, {}, steps)["cpu_seconds"].get<double>() == near(0.303, 0.04));
+    CHECK(cost_of_run(way, {}, steps)["cpu_seconds"].get<double>() == near_seconds(0.303, 0.04));
     CHECK(cost_of_run(way, {"--no-children"}, steps)["cpu_seconds"].get<double>() ==
-          near(0.103, 0.06));
+          near_seconds(0.103, 0.06));
     const auto script = workload_program() + " orphan spin 150 say done | cat";
     const auto outcome =
         run(ergon_with({"run", "--backend", way.backend, "--format", "json", "sh", "-c", script}),
             way.user);
-    CHECK(json_lines(outcome.err).at(0)["cpu_seconds"].get<double>() == near(0.157, 0.06));
+    CHECK(json_lines(outcome.err).at(0)["cpu_seconds"].get<double>() == near_seconds(0.157, 0.06));
   });
 }
 
@@ -194,6 +194,6 @@ TEST_CASE("a monitor that was stopped reports one long interval, and keeps its t
           near(longest["joules"].get<double>() * 1e9 / longest["interval_ns"].get<double>(), 1e-4));
     CHECK(longest["cpu_seconds"].get<double>() > 0.2);
     CHECK(summary_of(results.out, program.name())["stats"]["ticks_merged"] >= 10);
-    CHECK(cpu_in(results, program.name()) == near(workload.finish().cpu_seconds(), 0.01));
+    CHECK(cpu_in(results, program.name()) == near_seconds(workload.finish().cpu_seconds(), 0.01));
   });
 }

@@ -101,7 +101,7 @@ TEST_CASE("a target that is killed at any moment keeps what it had used") {
       monitor.await_tick();
       used += workload.finish().cpu_seconds();
     }
-    CHECK(cpu_in(monitor.stop(), program.name()) == near(used, 0.03));
+    CHECK(cpu_in(monitor.stop(), program.name()) == near_seconds(used, 0.03));
   });
 }
 

@@ -74,4 +74,9 @@ doctest::Approx near(double truth, double share) {
   return doctest::Approx{truth}.epsilon(share).scale(0);
 }
 
+doctest::Approx near_seconds(double truth, double share) {
+  const char* margin_ms = std::getenv("ERGON_TEST_MARGIN_MS");
+  return near(truth, share).scale(margin_ms == nullptr ? 0 : std::stod(margin_ms) / 1e3 / share);
+}
+
 } // namespace ergon::test

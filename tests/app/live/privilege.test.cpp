@@ -109,8 +109,8 @@ TEST_CASE("in a PID namespace, pids are the ones seen there, and a reused one is
         " spin 200 say again wait <next >log &\n"
         "[ $! = 500 ]; await again log; kill -INT $monitor; wait $monitor; cat out");
     INFO(outcome.err);
-    CHECK(cpu_in(outcome, "500") == near(0.1, 0.3));
-    CHECK(cpu_in(outcome, second.name()) == near(0.202, 0.03));
+    CHECK(cpu_in(outcome, "500") == near_seconds(0.1, 0.3));
+    CHECK(cpu_in(outcome, second.name()) == near_seconds(0.202, 0.03));
   }
 }
 

@@ -38,10 +38,10 @@ TEST_CASE("awkward and long names are matched, and printed as they are") {
     }
     const auto results = monitor.stop();
     for (const auto& printed : {names[0], names[1], names[3]})
-      CHECK(cpu_in(results, printed) == near(0.102, 0.05));
+      CHECK(cpu_in(results, printed) == near_seconds(0.102, 0.05));
     const auto invalid = json_lines(results.out).rbegin()[2];
     CHECK(invalid["target"].get<std::string>().starts_with("bad"));
-    CHECK(invalid["cpu_seconds"].get<double>() == near(0.102, 0.05));
+    CHECK(invalid["cpu_seconds"].get<double>() == near_seconds(0.102, 0.05));
     CHECK(cpu_in(results, names[3] + "-not") == 0);
   });
 }
@@ -58,7 +58,7 @@ TEST_CASE("a script is matched by its name, however it was started") {
     const Started through_shell{{"sh", "-e", script}, way.user};
     direct.await_out("done");
     through_shell.await_out("done");
-    CHECK(cpu_in(monitor.stop(), name) == near(0.207, 0.06));
+    CHECK(cpu_in(monitor.stop(), name) == near_seconds(0.207, 0.06));
   });
 }
 
@@ -72,8 +72,8 @@ TEST_CASE("a process that renames itself goes by both names, and a thread's name
         way.user};
     workload.await_out("done");
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, name) == near(0.102, 0.05));
-    CHECK(cpu_in(results, name + "-main") == near(0.102, 0.05));
+    CHECK(cpu_in(results, name) == near_seconds(0.102, 0.05));
+    CHECK(cpu_in(results, name + "-main") == near_seconds(0.102, 0.05));
     CHECK(cpu_in(results, name + "-thread") == 0);
   });
 }
@@ -95,11 +95,11 @@ TEST_CASE("targets mix and overlap, and the machine's rows add up in every tick"
     workload.send("x");
     workload.await_out("done");
     const auto results = monitor.stop();
-    CHECK(cpu_in(results, parent.name()) == near(0.302, 0.03));
-    CHECK(cpu_in(results, pid) == near(0.302, 0.03));
-    CHECK(cpu_in(results, "sum") == near(0.302, 0.03));
-    CHECK(cpu_in(results, child.name()) == near(0.202, 0.03));
-    CHECK(cpu_in(results, "^[^ ]*" + pattern) == near(0.202, 0.03));
+    CHECK(cpu_in(results, parent.name()) == near_seconds(0.302, 0.03));
+    CHECK(cpu_in(results, pid) == near_seconds(0.302, 0.03));
+    CHECK(cpu_in(results, "sum") == near_seconds(0.302, 0.03));
+    CHECK(cpu_in(results, child.name()) == near_seconds(0.202, 0.03));
+    CHECK(cpu_in(results, "^[^ ]*" + pattern) == near_seconds(0.202, 0.03));
     const auto machine = rows_of(results.out, "tick", "machine");
     const auto other = rows_of(results.out, "tick", "other");
     const auto idle = rows_of(results.out, "tick", "idle");
@@ -132,12 +132,12 @@ TEST_CASE("splitting by process or application gives rows that do not overlap") 
     workload.send("x");
     workload.await_out("done");
     const auto apps = by_app.stop();
-    CHECK(cpu_in(apps, parent.name()) == near(0.101, 0.05));
-    CHECK(cpu_in(apps, child.name()) == near(0.202, 0.03));
+    CHECK(cpu_in(apps, parent.name()) == near_seconds(0.101, 0.05));
+    CHECK(cpu_in(apps, child.name()) == near_seconds(0.202, 0.03));
     const auto row = summary_of(by_process.stop().out, std::to_string(workload.pid()));
     CHECK(row["kind"] == "pid");
     CHECK(row["labels"]["name"] == parent.name());
-    CHECK(row["cpu_seconds"].get<double>() == near(0.101, 0.05));
+    CHECK(row["cpu_seconds"].get<double>() == near_seconds(0.101, 0.05));
   });
 }
 
