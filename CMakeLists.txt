@@ -7,6 +7,7 @@ option(ERGON_PYTHON "Build the Python module" OFF)
 option(ERGON_INSTALL "Add the rules for cmake --install and cpack" ${PROJECT_IS_TOP_LEVEL})
 option(ERGON_UNITY "Compile each folder as one unit, which makes a clean build much faster" ON)
 option(ERGON_WERROR "Treat compiler warnings as errors" OFF)
+set(ERGON_SANITIZE "" CACHE STRING "Sanitizers, as in address,undefined")
 
 # As a subproject, Ergon takes its parent's build type and flags.
 if(PROJECT_IS_TOP_LEVEL)
@@ -31,6 +32,12 @@ function(ergon_sources target)
   target_sources(${target} PRIVATE ${sources})
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wconversion
     -Wno-missing-field-initializers -fno-semantic-interposition $<$<BOOL:${ERGON_WERROR}>:-Werror>)
+  # The probe runs in other programs, and the tests know what the other two cost.
+  if(ERGON_SANITIZE AND NOT target MATCHES "^ergon_(probe|workload|phases)$")
+    target_compile_options(${target} PRIVATE -O1 -g1 -fno-omit-frame-pointer -Wno-maybe-uninitialized
+      -fsanitize=${ERGON_SANITIZE} -fno-sanitize-recover=all)
+    target_link_options(${target} PUBLIC -fsanitize=${ERGON_SANITIZE})
+  endif()
   set_target_properties(${target} PROPERTIES UNITY_BUILD ${ERGON_UNITY} UNITY_BUILD_MODE GROUP)
   foreach(source IN LISTS sources)
     cmake_path(GET source PARENT_PATH folder)

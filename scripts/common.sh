@@ -2,6 +2,7 @@
 # shellcheck shell=bash
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+build_folder=$root/build
 
 build_packages=(
   g++ cmake ninja-build clang bpftool
@@ -41,7 +42,7 @@ as_owner() {
 install_packages() {
   local wanted=("${build_packages[@]}" "$@") missing=() installed package sudo=()
   if ! command -v apt-get >/dev/null; then
-    [[ -f $root/build/build.ninja && $# == 0 ]] ||
+    [[ -f $build_folder/build.ninja && $# == 0 ]] ||
       echo "There is no apt here. Install your system's equivalents of: ${wanted[*]}" >&2
     return
   fi
@@ -66,7 +67,7 @@ install_packages() {
 # Unpacks into build/servers those of these packages that are not installed. Installing one would
 # start its daemon, now and at every boot. Each must have its program in /usr/bin.
 unpack_servers() {
-  local package folder=$root/build/servers
+  local package folder=$build_folder/servers
   command -v apt-get >/dev/null || return 0
   for package in "$@"; do
     [[ -d /usr/share/doc/$package || -d $folder/usr/share/doc/$package ]] && continue
@@ -82,15 +83,15 @@ unpack_servers() {
 configure() {
   local setting stale=
   for setting in "$@"; do
-    grep -qs "^${setting%%=*}:[A-Z]*=${setting#*=}\$" "$root/build/CMakeCache.txt" || stale=yes
+    grep -qs "^${setting%%=*}:[A-Z]*=${setting#*=}\$" "$build_folder/CMakeCache.txt" || stale=yes
   done
-  if [[ $stale || ! -f $root/build/build.ninja ]]; then
-    as_owner cmake -S "$root" -B "$root/build" -G Ninja --log-level=WARNING "${@/#/-D}" >&2
+  if [[ $stale || ! -f $build_folder/build.ninja ]]; then
+    as_owner cmake -S "$root" -B "$build_folder" -G Ninja --log-level=WARNING "${@/#/-D}" >&2
   fi
 }
 
 # Builds targets. It shows progress on standard error, and nothing if they are up to date.
 build() {
-  as_owner ninja -C "$root/build" -j "$(nproc)" "$@" </dev/null |
+  as_owner ninja -C "$build_folder" -j "$(nproc)" "$@" </dev/null |
     sed -uE '/^ninja: (Entering|no work)|Re-checking globbed/d' >&2
 }

@@ -3,6 +3,8 @@
 #include <ergon/bus/system/sockets.hpp>
 #include <ergon/tests/support/process.hpp>
 
+#include <fmt/format.h>
+
 namespace ergon::test {
 
 /// Returns the path of a program that the scripts have unpacked, or that is installed, or none.
@@ -16,6 +18,25 @@ inline std::optional<std::string> find_server(const std::string& name) {
 /// Returns 127.0.0.1:PORT with a port that nothing listens on.
 inline std::string free_address() {
   return "127.0.0.1:" + std::to_string(port_of(listen_on("0", "")));
+}
+
+/// Returns the command that runs InfluxDB on this address, with its files in the folder.
+inline Words influx_server(const std::string& program, const Scratch& folder,
+                           const std::string& address) {
+  return {program, "-config",
+          folder.write("config", fmt::format(R"(reporting-enabled = false
+      bind-address = "127.0.0.1:0"
+      [meta]
+      dir = "{0}/meta"
+      [data]
+      dir = "{0}/data"
+      wal-dir = "{0}/wal"
+      [monitor]
+      store-enabled = false
+      [http]
+      auth-enabled = true
+      bind-address = "{1}")",
+                                             folder.path().string(), address))};
 }
 
 /// Waits for Ergon to serve metrics, and returns the HOST:PORT that it has announced last.

@@ -84,7 +84,8 @@ TEST_CASE("a process that is moved counts where it is at the time") {
     let_work(*workload);
     const auto results = monitor.stop();
     CHECK(cpu_in(results, from.string()) == near_seconds(0.05, 0.1));
-    CHECK(cpu_in(results, to.string()) == near_seconds(workload->finish().cpu_seconds() - 0.05, 0.05));
+    CHECK(cpu_in(results, to.string()) ==
+          near_seconds(workload->finish().cpu_seconds() - 0.05, 0.05));
     CHECK(summary_of(results.out, to.string())["counters"]["page-faults"].get<double>() ==
           near(2000, 0.05));
   });
