@@ -27,6 +27,7 @@ SamplePlan::SamplePlan(const SampleSettings& settings, const Selection& selectio
                        const Roots& roots, const Topology& topology) {
   Procfs{roots.procfs}.require_live("--samples");
   std::vector<int> cpus;
+  cpus.reserve(topology.cpus.size());
   for (const auto& cpu : topology.cpus)
     cpus.push_back(cpu.id);
   sampler_ = std::make_shared<Sampler>(settings, selection, cpus);

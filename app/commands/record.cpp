@@ -105,6 +105,7 @@ Command record_command() {
           "write what applications or a command cost to a file, for report, query and replay",
           "  ergon record -o build.ergon --threads -- make -j8\n"
           "  ergon record -o solver.ergon --calls --root solve -- ./solver\n"
+          "  ergon record -o api.ergon --samples node -d 30s\n"
           "  ergon record -o db.ergon --threads postgres -d 30s\n"
           "  ergon record -o night.ergon --by workload -i 1m\n",
           describe_record,

@@ -1,5 +1,7 @@
 #include <ergon/sensors/samples/harvest.hpp>
 
+#include <ranges>
+
 namespace ergon {
 
 namespace {
@@ -16,11 +18,11 @@ std::uintptr_t identity_of(const Code& code) {
 
 StackId PlaceTree::add(std::span<const Place> frames) {
   StackId path = 0;
-  for (auto frame = frames.rbegin(); frame != frames.rend(); ++frame) {
-    const auto [entry, added] = ids_.try_emplace({path, identity_of(frame->code), frame->address},
+  for (const auto& frame : std::views::reverse(frames)) {
+    const auto [entry, added] = ids_.try_emplace({path, identity_of(frame.code), frame.address},
                                                  static_cast<StackId>(nodes_.size() + 1));
     if (added)
-      nodes_.push_back({path, *frame});
+      nodes_.push_back({path, frame});
     path = entry->second;
   }
   return path;

@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 #include <fstream>
+#include <ranges>
 
 namespace ergon {
 
@@ -145,8 +146,8 @@ Namer::Path& Namer::path_of(StackId node, Harvest& harvest) {
   std::vector<StackId> missing;
   for (auto at = node; at != 0 && paths_[at].id == 0; at = nodes[at - 1].caller)
     missing.push_back(at);
-  for (auto at = missing.rbegin(); at != missing.rend(); ++at)
-    paths_[*at] = extend(paths_[nodes[*at - 1].caller], nodes[*at - 1].place, harvest);
+  for (const auto at : std::views::reverse(missing))
+    paths_[at] = extend(paths_[nodes[at - 1].caller], nodes[at - 1].place, harvest);
   return paths_[node];
 }
 

@@ -30,12 +30,12 @@ struct Profiler {
             ergon_with({"report", file, "--flat"}), file};
   }
 
-  /// perf's cache and its inlined frames would only add to its time, and Ergon has neither.
+  /// Without its cache, perf copies no programs to the user's home.
   static Profiler perf(const Scratch& scratch) {
     const std::string file = scratch.path() / "perf.data";
     return {{"perf", "record", "-e", "cpu-clock", "-F", "999", "--call-graph", "dwarf",
              "--no-buildid-cache", "-o", file, "--"},
-            {"perf", "report", "--stdio", "--no-inline", "-g", "none", "-i", file},
+            {"perf", "report", "--stdio", "-i", file},
             file};
   }
 

@@ -6,6 +6,13 @@
 #include <ergon/sensors/system/files.hpp>
 #include <ergon/tests/fuzz/fuzzer.hpp>
 
+/// If a file's sections are unusable, libdw has libelf read all of it, and libelf then never frees
+/// the few sections that it had read before.
+// NOLINTNEXTLINE(bugprone-reserved-identifier,readability-identifier-naming,cert-dcl37-c,cert-dcl51-cpp)
+extern "C" const char* __lsan_default_suppressions() {
+  return "leak:libelf.so";
+}
+
 namespace ergon::fuzz {
 
 const Fuzzer elf_code_fuzzer{[](std::string_view input) {

@@ -231,6 +231,10 @@ void generate(std::string_view naming) {
   run_generated(generated);
 }
 
+int whole(const char* number) {
+  return static_cast<int>(std::strtol(number, nullptr, 10));
+}
+
 struct Step {
   std::string_view word;
   void (*timed)(double ms) = nullptr;
@@ -251,12 +255,12 @@ constexpr auto steps = std::to_array<Step>({
     {"zeros", read_zeros},
     {"child", in_child},
     {"library", nullptr, use_library},
-    {"depth", nullptr, [](const char* depth) { descend(std::atoi(depth)); }},
-    {"threads", nullptr, [](const char* count) { start_threads(std::atoi(count)); }},
+    {"depth", nullptr, [](const char* depth) { descend(whole(depth)); }},
+    {"threads", nullptr, [](const char* count) { start_threads(whole(count)); }},
     {"generate", nullptr, [](const char* naming) { generate(naming); }},
     {"name", nullptr, [](const char* /*how*/) { write_perf_map(generated); }},
-    {"sleep", nullptr, [](const char* ms) { ::usleep(std::atoi(ms) * 1000); }},
-    {"fib", nullptr, [](const char* times) { repeat_fib(std::atoi(times)); }},
+    {"sleep", nullptr, [](const char* ms) { ::usleep(whole(ms) * 1000); }},
+    {"fib", nullptr, [](const char* times) { repeat_fib(whole(times)); }},
     {"exec", nullptr, [](const char* path) { ::execl(path, path, "realigned", "40", nullptr); }},
     {"wait", nullptr,
      [](const char* saying) {
@@ -272,5 +276,5 @@ int main(int count, char** words) {
   for (int i = 1; i + 1 < count; i += 2)
     for (const auto& step : steps)
       if (step.word == words[i])
-        step.timed != nullptr ? step.timed(std::atof(words[i + 1])) : step.other(words[i + 1]);
+        step.timed != nullptr ? step.timed(whole(words[i + 1])) : step.other(words[i + 1]);
 }

@@ -128,9 +128,10 @@ TEST_CASE("a process that has ended is named from its file, but never from one i
   if (!may_sample())
     return;
   const Bench bench;
-  Started shell{{"env", "-C", bench.path(""), "sh", "-c",
-                 "echo here; read go; cp sampled other; ./sampled spin 20; ./other realigned 20\n"
-                 "sleep 0.02; cat sampled_fp >other; echo done; read go"}};
+  const auto* script =
+      "echo here; read go; cp sampled other; ./sampled spin 20\n"
+      "./other realigned 20; sleep 0.02; cat sampled_fp >other; echo done; read go";
+  Started shell{{"env", "-C", bench.path(""), "sh", "-c", script}};
   shell.await_out("here");
   const auto sampled = bench.watch({"--stack-kib", "4", "--pid", std::to_string(shell.pid())},
                                    User::current, [&](const Started& ergon) {
@@ -149,10 +150,10 @@ TEST_CASE("a process in other mount and PID namespaces is named from its own fil
   if (!as_root_or_skip("namespaces"))
     return;
   const Bench bench;
-  const auto sampled = bench.record(
-      {"--", "unshare", "--mount", "--pid", "--fork", "sh", "-ec",
-       "exec 3<sampled; mount -t tmpfs none /tmp; cat <&3 >/tmp/inside; chmod +x /tmp/inside\n"
-       "exec /tmp/inside spin 150 generate map"});
+  const auto* script = "exec 3<sampled; mount -t tmpfs none /tmp; cat <&3 >/tmp/inside\n"
+                       "chmod +x /tmp/inside; exec /tmp/inside spin 150 generate map";
+  const auto sampled =
+      bench.record({"--", "unshare", "--mount", "--pid", "--fork", "sh", "-ec", script});
   INFO(sampled.stacks());
   CHECK(sampled.count("_start;*;main;spin") >= 100);
 #ifdef __x86_64__
