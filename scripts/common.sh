@@ -10,7 +10,7 @@ build_packages=(
   libncurses-dev libprotozero-dev libjs-chart.js
   libsimdjson-dev nlohmann-json3-dev libeigen3-dev libmuparser-dev libcurl4-openssl-dev
   zlib1g-dev libsqlite3-dev libzstd-dev libelf-dev libdw-dev libdebuginfod-dev libiberty-dev
-  libmicrohttpd-dev
+  libmicrohttpd-dev libre2-dev
 )
 # shellcheck disable=SC2034
 test_packages=(

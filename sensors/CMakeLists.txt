@@ -7,6 +7,7 @@ target_link_libraries(ergon_sensors
 
 find_library(PFM_LIBRARY pfm REQUIRED)
 find_library(BPF_LIBRARY bpf REQUIRED)
+find_library(RE2_LIBRARY re2 REQUIRED)
 find_library(ELF_LIBRARY elf REQUIRED)
 find_library(DEMANGLE_LIBRARY iberty REQUIRED)
 find_program(BPF_COMPILER NAMES clang clang-19 clang-16 clang-14 REQUIRED)
@@ -29,7 +30,7 @@ add_custom_target(ergon_skeleton DEPENDS ${skeleton_dir}/accounting.skel.h)
 add_dependencies(ergon_sensors ergon_skeleton)
 target_include_directories(ergon_sensors SYSTEM PRIVATE ${skeleton_dir})
 target_link_libraries(ergon_sensors
-  PRIVATE ${PFM_LIBRARY} ${BPF_LIBRARY} ${ELF_LIBRARY} ${DEMANGLE_LIBRARY})
+  PRIVATE ${PFM_LIBRARY} ${BPF_LIBRARY} ${ELF_LIBRARY} ${RE2_LIBRARY} ${DEMANGLE_LIBRARY})
 
 add_subdirectory(probe/library)
 add_dependencies(ergon_sensors ergon_probe)

@@ -44,7 +44,7 @@ void Matcher::add(const Target& target, const AccountPtr& account) {
     names_.emplace(is_path ? target.name.substr(target.name.rfind('/') + 1) : target.name, account);
     break;
   }
-  case Kind::match: add_pattern(target.name, account); break;
+  case Kind::match: patterns_.emplace_back(Pattern{target.name}, account); break;
   case Kind::command: command_ = account; [[fallthrough]];
   case Kind::pid: pids_.emplace(target.pid, Numbered{account}); break;
   case Kind::cgroup:
@@ -56,21 +56,6 @@ void Matcher::add(const Target& target, const AccountPtr& account) {
   }
 }
 
-void Matcher::add_pattern(const std::string& text, const AccountPtr& account) {
-  auto compiled = std::make_unique<regex_t>();
-  if (const int error = ::regcomp(compiled.get(), text.c_str(), REG_EXTENDED | REG_NOSUB)) {
-    std::array<char, 128> reason{};
-    ::regerror(error, compiled.get(), reason.data(), reason.size());
-    throw UsageError{fmt::format("--match '{}' is not a POSIX extended regular expression: {}",
-                                 printable(text), reason.data())};
-  }
-  const auto release = [](regex_t* regex) {
-    ::regfree(regex);
-    delete regex;
-  };
-  patterns_.push_back({text, {compiled.release(), release}, account});
-}
-
 Accounts Matcher::by_process(const Process& process, int parent_pid) {
   Accounts matched;
   if (!names_.empty())
@@ -79,9 +64,8 @@ Accounts Matcher::by_process(const Process& process, int parent_pid) {
         add_to(matched, entry->second);
   if (!patterns_.empty()) {
     const auto line = command_line_of(*process.identity);
-    for (const auto& [text, compiled, account] : patterns_)
-      if (::regexec(compiled.get(), line.c_str(), 0, nullptr, 0) == 0 &&
-          !passes_pattern_on(line, text))
+    for (const auto& [pattern, account] : patterns_)
+      if (pattern.matches(line) && !passes_pattern_on(line, pattern.text()))
         add_to(matched, account);
   }
   for (auto [entry, end] = pids_.equal_range(process.pid); entry != end; ++entry) {

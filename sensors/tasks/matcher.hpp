@@ -1,10 +1,10 @@
 #pragma once
 
+#include <ergon/sensors/tasks/pattern.hpp>
 #include <ergon/sensors/tasks/procfs.hpp>
 #include <ergon/sensors/tasks/workloads.hpp>
 
 #include <map>
-#include <regex.h>
 
 namespace ergon {
 
@@ -29,22 +29,14 @@ public:
   [[nodiscard]] bool has_patterns() const { return !patterns_.empty(); }
 
 private:
-  struct Pattern {
-    std::string text;
-    std::shared_ptr<regex_t> compiled;
-    AccountPtr account;
-  };
-
   struct Numbered {
     AccountPtr account;
     std::optional<std::uint64_t> serial;
   };
 
-  void add_pattern(const std::string& text, const AccountPtr& account);
-
   Workloads& workloads_;
   std::multimap<std::string, AccountPtr, std::less<>> names_;
-  std::vector<Pattern> patterns_;
+  std::vector<std::pair<Pattern, AccountPtr>> patterns_;
   std::multimap<int, Numbered> pids_;
   AccountPtr command_;
   std::uint64_t newest_serial_ = 0; ///< Of the processes that were there at the start.
