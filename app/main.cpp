@@ -76,7 +76,12 @@ int dispatch(const std::vector<std::string>& words) {
 } // namespace
 
 void say(const std::string& text) {
-  std::fputs(fmt::format("ergon: {}\n", text).c_str(), stderr);
+  // Messages quote what the user typed, which can be of any length, and give the cause after it.
+  constexpr std::size_t end_bytes = 1000;
+  auto shown = text;
+  if (shown.size() > 3 * end_bytes)
+    shown = printable(text.substr(0, end_bytes) + " ... " + text.substr(text.size() - end_bytes));
+  std::fputs(fmt::format("ergon: {}\n", shown).c_str(), stderr);
 }
 
 } // namespace ergon::app

@@ -53,7 +53,7 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 /// After a fork the command would be charged for discarding a copy of Ergon's memory, which takes
 /// longer than a small program runs. vfork makes no copy, but holds up its thread until the exec.
 void launch_child(const Launch& launch) {
-  const int pid = ::vfork();
+  const int pid = ::vfork(); // NOLINT(bugprone-unsafe-functions)
   if (pid == 0)
     become(launch);
   if (const int failure = -errno; pid < 0)

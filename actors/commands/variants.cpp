@@ -47,8 +47,8 @@ std::vector<std::string> arguments_of(std::string_view text, const std::string& 
 std::string with_values(std::string_view text, const SweptValues& values) {
   std::string result;
   while (!text.empty()) {
-    const auto end = text.starts_with('{') ? text.find('}') : std::string_view::npos;
-    const auto found = end == std::string_view::npos
+    const auto end = text.starts_with('{') ? text.find_first_of("{}", 1) : std::string_view::npos;
+    const auto found = end == std::string_view::npos || text[end] != '}'
                            ? values.end()
                            : values.find(std::string{text.substr(1, end - 1)});
     result += found == values.end() ? text.substr(0, 1) : found->second;
@@ -67,12 +67,34 @@ std::vector<SweptValues> combinations_in(std::string_view text,
   for (const auto& [name, values] : parameters) {
     if (!mentions(text, name))
       continue;
-    check_variant_count(static_cast<double>(all.size() * values.size()));
     for (const auto& shorter : std::exchange(all, {}))
       for (const auto& value : values)
         all.emplace_back(shorter).emplace(name, value);
   }
   return all;
+}
+
+/// Adds a bound on the bytes of a command's variants to a total, which must not fill the memory.
+double with_sweep_bytes(const std::string& text, const std::vector<SweptParameter>& parameters,
+                        double bytes_so_far) {
+  constexpr double most_bytes = 16 << 20;
+  double count = 1;
+  std::size_t longest = 0;
+  std::size_t bytes = text.size();
+  for (const auto& [name, values] : parameters) {
+    if (values.empty() || !mentions(text, name))
+      continue;
+    const auto size =
+        std::ranges::max(values, {}, [](const auto& value) { return value.size(); }).size();
+    check_variant_count(count *= static_cast<double>(values.size()));
+    longest = std::max(longest, size);
+    bytes += size;
+  }
+  bytes += longest * static_cast<std::size_t>(std::ranges::count(text, '{'));
+  bytes_so_far += count * static_cast<double>(bytes);
+  if (bytes_so_far > most_bytes)
+    throw UsageError{"the sweep's commands could take over 16 MiB in all, which is the limit"};
+  return bytes_so_far;
 }
 
 void check_command_set(const CommandSet& set) {
@@ -97,11 +119,13 @@ void check_command_set(const CommandSet& set) {
   }
 }
 
-void add_variants(const CommandSet& set, std::size_t position, std::vector<CommandVariant>& all) {
+void add_variants(const CommandSet& set, std::size_t position, std::vector<CommandVariant>& all,
+                  double& bytes) {
   const auto text = fmt::to_string(fmt::join(set.commands[position], " "));
   const auto name = set.names.empty() ? text : set.names[position];
   const auto preparation =
       set.preparations.empty() ? "" : set.preparations[position % set.preparations.size()];
+  bytes = with_sweep_bytes(text + ' ' + preparation + ' ' + name, set.parameters, bytes);
   for (const auto& values : combinations_in(text + ' ' + preparation, set.parameters)) {
     CommandVariant variant{with_values(name, values), with_values(text, values),
                            with_values(preparation, values), values};
@@ -153,8 +177,9 @@ SweptParameter SweptParameter::ranged(std::string name, double first, double las
 std::vector<CommandVariant> variants_of(const CommandSet& set) {
   check_command_set(set);
   std::vector<CommandVariant> all;
+  double bytes = 0;
   for (std::size_t position = 0; position < set.commands.size(); ++position)
-    add_variants(set, position, all);
+    add_variants(set, position, all, bytes);
   if (!set.as_text)
     return all;
   auto shell = set.shell;

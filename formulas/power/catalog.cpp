@@ -190,6 +190,9 @@ void PowerPlan::add_counted(FormulaSequence& all) const {
     lack(fmt::format("a --model with its coefficients, such as conf/{}.json", name()));
   all.announce(fmt::format("joules are estimated by the formula {}, from the model file{}", name(),
                            guest_note()));
+  if (inputs_.machine.budget.origin == "--tdp")
+    all.announce(
+        fmt::format("the formula {} does not use --tdp; tdp, dvfs and estimate do", name()));
 }
 
 void PowerPlan::add_package_model(FormulaSequence& all) const {

@@ -3,6 +3,7 @@
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/system/http.hpp>
 #include <ergon/sensors/containers/cgroup_path.hpp>
+#include <ergon/sensors/containers/docker_reply.hpp>
 #include <ergon/sensors/system/files.hpp>
 
 #include <cstdlib>
@@ -34,6 +35,16 @@ ContainerInfo from_labels(std::string runtime, const std::string& name, const Js
     return in_pod(text_of(labels["io.kubernetes.cri.container-name"]), std::move(pod),
                   text_of(labels["io.kubernetes.cri.sandbox-namespace"]));
   return {std::move(runtime), name.substr(name.starts_with('/') ? 1 : 0)};
+}
+
+/// Legacy links add names such as /web/db beside the container's own.
+std::string own_name(const JsonValue& names) {
+  if (simdjson::dom::array list; names.get(list) == simdjson::SUCCESS)
+    for (const auto entry : list)
+      if (auto name = text_of(simdjson::dom::element{entry});
+          name.find('/', 1) == std::string::npos)
+        return name;
+  return {};
 }
 
 /// One search through the runtimes' files, for one id or for all that are running.
@@ -152,19 +163,17 @@ std::vector<ContainerInfo> containers_in_daemon(const std::filesystem::path& soc
   std::string url = "http://localhost/containers/json";
   if (!id.empty())
     url += "?all=1&filters=%7B%22id%22%3A%5B%22" + id + "%22%5D%7D"; // {"id":["ID"]}
-  const auto reply = http_get({url, socket, std::chrono::milliseconds{500}, 16 << 20});
+  return containers_in_reply(http_get({url, socket, std::chrono::milliseconds{500}, 16 << 20}), id);
+}
 
+std::vector<ContainerInfo> containers_in_reply(const std::string& reply, const std::string& id) {
   simdjson::dom::parser parser;
   simdjson::dom::array list;
   if (parser.parse(reply).get(list) != simdjson::SUCCESS)
     throw Error{"the reply is no JSON list of containers"};
   std::vector<ContainerInfo> found;
   for (const auto container : list) {
-    // Legacy links add names such as /web/db beside the container's own.
-    std::string name;
-    for (std::size_t i = 0; !(name = text_of(container["Names"].at(i))).empty(); ++i)
-      if (name.find('/', 1) == std::string::npos)
-        break;
+    const auto name = own_name(container["Names"]);
     if (!name.empty() && (id.empty() || text_of(container["Id"]) == id))
       found.push_back(from_labels("docker", name, container["Labels"]));
   }

@@ -10,8 +10,6 @@
 
 namespace ergon {
 
-namespace {
-
 std::string json_text_at(const std::string& json, const std::string& pointer) {
   simdjson::dom::parser parser;
   simdjson::dom::element value;
@@ -24,8 +22,6 @@ std::string json_text_at(const std::string& json, const std::string& pointer) {
   std::string_view text;
   return value.get(text) == simdjson::SUCCESS ? std::string{text} : simdjson::minify(value);
 }
-
-} // namespace
 
 Sampler http_sampler(const std::string& address) {
   std::string_view fragment = address;

@@ -19,4 +19,7 @@ namespace ergon {
 /// A URL whose fragment is a JSON pointer. Without one, the reply is read as lines.
 [[nodiscard]] Sampler http_sampler(const std::string& address);
 
+/// Returns the text of the number or string at a JSON pointer. Throws an Error if there is none.
+[[nodiscard]] std::string json_text_at(const std::string& json, const std::string& pointer);
+
 } // namespace ergon

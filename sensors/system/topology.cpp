@@ -32,7 +32,7 @@ std::vector<int> parse_cpu_list(std::string_view list) {
     auto range = take_until(list, ',');
     const auto first = parse_number<int>(take_until(range, '-'));
     const auto last = range.empty() ? first : parse_number<int>(range);
-    if (!first || !last || *last >= most_cpus)
+    if (!first || !last || *last >= most_cpus || std::ssize(ids) >= most_cpus)
       break;
     for (int id = *first; id <= *last; ++id)
       ids.push_back(id);

@@ -39,6 +39,8 @@ TEST_CASE("--tdp wins over a model file's rating, and that over the machine's ow
   Rig given{settings, inputs};
   CHECK(given(Ticked{}.cpu({1})).figure(row_a).value == 10);
   CHECK(given.heard.said("40 W with all 4 hardware threads busy (--tdp)"));
+  Rig linear{{.model = sample_model("linear")}, inputs};
+  CHECK(linear.heard.said("the formula linear does not use --tdp"));
 }
 
 TEST_CASE("frozen without a model, each meter is shared by CPU time above the idle power given") {
