@@ -2,7 +2,21 @@
 
 namespace ergon::test {
 
-// The parent has no build type, so this second build of everything is not optimised, and is quick.
+namespace {
+
+/// A compiler launcher that takes each of Ergon's objects from the build under test, if it is
+/// there.
+constexpr std::string_view reusing_launcher = R"sh(
+  built=$1; shift
+  for word; do [[ ${previous-} != -o ]] || object=$word; previous=$word; done
+  twin=$built/${object#_deps/ergon-build/}
+  [[ -z ${ERGON_COMPILE_AGAIN-} && -f $twin ]] && exec cp "$twin" "$object"
+  exec "$@")sh";
+
+} // namespace
+
+// It clones, configures, generates and links. Compiling all of Ergon again takes minutes, so that
+// is done only with ERGON_COMPILE_AGAIN=1.
 TEST_CASE("FetchContent builds Ergon from a git URL, and leaves its parent's settings alone") {
   const Scratch folder;
   folder.write("parent/CMakeLists.txt", R"(
@@ -14,12 +28,14 @@ TEST_CASE("FetchContent builds Ergon from a git URL, and leaves its parent's set
     FetchContent_MakeAvailable(Ergon)
     add_executable(region ${ergon_SOURCE_DIR}/examples/region/region.cpp)
     target_link_libraries(region PRIVATE Ergon::ergon))");
+  folder.write("launcher", reusing_launcher);
   shell(folder.path(), R"sh(
     git init -q -b main origin
     tar -C "$2" --exclude=./.git --exclude='./build*' --exclude=./.cache -c . | tar -C origin -xo
     git -C origin add -A
     git -C origin -c user.name=test -c user.email=test -c commit.gpgsign=false commit -qm Copy
-    cmake -S parent -B built -G Ninja -DURL="file://$PWD/origin"
+    cmake -S parent -B built -G Ninja -DURL="file://$PWD/origin" \
+      -DCMAKE_CXX_COMPILER_LAUNCHER="bash;$PWD/launcher;$3"
     ninja -C built -j "$(nproc)" region ergon)sh");
   CHECK(contains(shell(folder.path(), "built/region"), "generate: 20 calls"));
   const auto program = folder.path() / "built/_deps/ergon-build/ergon";
