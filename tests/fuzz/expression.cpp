@@ -1,5 +1,5 @@
 // The definitions that --expression takes, and that recordings keep.
-// Instruments: formulas/custom/expression.cpp formulas/custom/expression_text.cpp
+// Instruments: formulas/custom/expression*.cpp
 #include <ergon/formulas/custom/expression.hpp>
 #include <ergon/tests/fuzz/fuzzer.hpp>
 

@@ -1,6 +1,5 @@
 // What external meters say. Where the input starts with a JSON pointer, the rest is an HTTP reply.
-// Instruments: sensors/energy/watts_text.cpp sensors/energy/meter_lines.cpp
-// Instruments: sensors/energy/power_feed.cpp sensors/energy/http_sampler.cpp
+// Instruments: sensors/energy/{watts_text,meter_lines,power_feed}.cpp
 #include <ergon/bus/text.hpp>
 #include <ergon/sensors/energy/meter_lines.hpp>
 #include <ergon/sensors/energy/samplers.hpp>

@@ -1,6 +1,6 @@
 // Command lines, with a word on each line, and the values that have a grammar of their own.
-// Instruments: app/arguments.cpp actors/commands/variants.cpp actors/commands/gate.cpp
-// Instruments: sensors/events/event.cpp sensors/events/sysfs_pmu.cpp sensors/tasks/pattern.cpp
+// Instruments: app/arguments.cpp actors/commands/{variants,gate}.cpp
+// Instruments: sensors/{events/event,events/sysfs_pmu,tasks/pattern}.cpp
 #include <ergon/actors/commands/gate.hpp>
 #include <ergon/actors/commands/variants.hpp>
 #include <ergon/app/common_options.hpp>

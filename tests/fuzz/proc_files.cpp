@@ -1,8 +1,6 @@
 // The files of /proc and /sys, which --procfs and --sysfs can make anyone's. The first line names
 // the kind of file that gets the rest.
-// Instruments: sensors/tasks/procfs.cpp sensors/tasks/process.cpp sensors/tasks/cgroups.cpp
-// Instruments: sensors/scan/cpu_times.cpp sensors/system/topology.cpp sensors/system/machine.cpp
-// Instruments: sensors/gpu/drm_clients.cpp
+// Instruments: sensors/{tasks/proc*,tasks/cgroups,scan/cpu_times,system/topology,gpu/drm_*}.cpp
 #include <ergon/bus/text.hpp>
 #include <ergon/sensors/gpu/drm_clients.hpp>
 #include <ergon/sensors/scan/cpu_times.hpp>
