@@ -1,5 +1,6 @@
 #include <ergon/sensors/call_traces/json_samples.hpp>
 
+#include <ergon/bus/text.hpp>
 #include <ergon/sensors/call_traces/event_fields.hpp>
 
 #include <algorithm>
@@ -28,9 +29,20 @@ std::vector<Element> elements_of(simdjson::simdjson_result<Element> list) {
   return elements;
 }
 
+/// A number may be quoted.
+std::optional<double> number_of(simdjson::simdjson_result<Element> element) {
+  const auto text = got<std::string_view>(element);
+  return text ? parse_number<double>(*text) : got<double>(element);
+}
+
+std::optional<std::int64_t> whole_number_of(simdjson::simdjson_result<Element> element) {
+  const auto number = number_of(element);
+  return number && std::abs(*number) <= 0x1p53 ? std::optional{std::llround(*number)} : std::nullopt;
+}
+
 std::optional<std::int64_t> nanoseconds_of(simdjson::simdjson_result<Element> microseconds) {
-  const auto us = got<double>(microseconds);
-  if (!us || std::abs(*us) * 1000 > latest_event_ns)
+  const auto us = number_of(microseconds);
+  if (!us || !(std::abs(*us) * 1000 <= latest_event_ns))
     return std::nullopt;
   return std::llround(static_cast<long double>(*us) * 1000);
 }
@@ -44,6 +56,7 @@ std::uint32_t JsonSamples::new_node() {
 }
 
 std::uint32_t JsonSamples::node_of(std::string_view id) {
+  id.remove_suffix(id.ends_with(".0") ? 2 : 0);
   return frames_.get(id, [this] { return new_node(); });
 }
 
@@ -56,7 +69,7 @@ void JsonSamples::define_frame(std::string_view id, const Element& frame) {
   auto parent = no_node;
   if (const auto text = got<std::string_view>(frame["parent"]))
     parent = node_of(*text);
-  else if (const auto number = got<std::int64_t>(frame["parent"]))
+  else if (const auto number = whole_number_of(frame["parent"]))
     parent = node_of(std::to_string(*number));
   const auto name = got<std::string_view>(frame["name"]).value_or("");
   const auto index = node_of(id);
@@ -74,18 +87,18 @@ void JsonSamples::add_sample(std::int64_t ts, std::uint32_t track, std::string_v
 }
 
 void JsonSamples::define_node(Profile& profile, const Element& node) {
-  const auto id = got<std::int64_t>(node["id"]);
+  const auto id = whole_number_of(node["id"]);
   if (!id) {
     ++skipped_;
     return;
   }
   const auto index = node_of(profile, *id);
-  if (const auto parent_id = got<std::int64_t>(node["parent"])) {
+  if (const auto parent_id = whole_number_of(node["parent"])) {
     const auto parent = node_of(profile, *parent_id);
     nodes_[index].parent = parent;
   }
   for (const auto& child_id : elements_of(node["children"])) {
-    const auto child = node_of(profile, got<std::int64_t>(Element{child_id}).value_or(-1));
+    const auto child = node_of(profile, whole_number_of(Element{child_id}).value_or(-1));
     nodes_[child].parent = index;
   }
   const auto frame = node["callFrame"];
@@ -98,7 +111,7 @@ void JsonSamples::define_node(Profile& profile, const Element& node) {
   if (name.empty())
     name = url.empty() ? "(anonymous)"
                        : fmt::format("(anonymous {}:{})", url.substr(url.rfind('/') + 1),
-                                     got<double>(frame["lineNumber"]).value_or(0) + 1);
+                                     number_of(frame["lineNumber"]).value_or(0) + 1);
   nodes_[index].symbol = log_.symbol_of({name, std::string{url}, Symbol::Origin::jit});
 }
 
@@ -136,7 +149,7 @@ void JsonSamples::add_chunk(const std::string& id, std::int64_t ts, std::uint32_
       const auto given = index < list.size() ? got<std::int64_t>(Element{list[index]}) : usual;
       return std::clamp<std::int64_t>(given.value_or(usual), 0, latest_event_ns);
     };
-    const auto node = got<std::int64_t>(Element{samples[index]});
+    const auto node = whole_number_of(Element{samples[index]});
     const auto delta =
         index < deltas.size() ? nanoseconds_of(Element{deltas[index]}) : std::nullopt;
     if (node && delta)

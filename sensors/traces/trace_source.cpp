@@ -1,6 +1,7 @@
 #include <ergon/sensors/traces/trace_source.hpp>
 
 #include <ergon/bus/error.hpp>
+#include <ergon/bus/text.hpp>
 #include <ergon/sensors/call_traces/folded_stacks.hpp>
 #include <ergon/sensors/call_traces/json_text.hpp>
 #include <ergon/sensors/call_traces/trace_events.hpp>
@@ -38,6 +39,9 @@ private:
       truncated_ = traces::read_trace_events(
           text_, log_, [&](std::string_view lines) { reader_.read(lines, diagnostics); },
           diagnostics);
+    } else if (text_.rest().find('\n') == std::string_view::npos &&
+               trim(text_.rest()).find('\r') != std::string_view::npos) {
+      throw Error{text_.name() + R"( ends its lines with CR alone; pipe it through `tr '\r' '\n'`)"};
     } else if (traces::looks_folded(text_.rest())) {
       kind_ = "folded";
       traces::read_folded(text_, log_, diagnostics);

@@ -81,6 +81,33 @@ TEST_CASE("report, query and replay give the figures that record measured") {
   }
 }
 
+// The kept files are never written anew: a new version of the format adds its own.
+TEST_CASE("the kept recordings of format version 1 give the figures that were recorded") {
+  const RecordingPlace place;
+  const auto kept = source_dir() / "tests/app/recordings";
+  place.folder.write("run.ergon", content_of(kept / "version-1.ergon"));
+  CHECK(place.rows("PRAGMA user_version") == "1\n");
+  CHECK(place.rows("SELECT count(*), round(sum(joules), 6) FROM ticks") == "3,0.033657\n");
+  CHECK(place.rows("SELECT state, count(*), sum(dur) FROM thread_state GROUP BY 1") ==
+        "R,10,76594970\nR+,1,8429783\nRunning,11,21378684\nS,4,30575025\nZ,1,-1\n");
+  CHECK(place.rows("SELECT name, count(*), sum(dur) FROM calls GROUP BY 1") ==
+        "fib,15,7164\nmain,1,126627726\nrest,1,30100450\nspin,1,96524200\n");
+  CHECK(place.rows("SELECT calls FROM flat_profile WHERE name = 'fib'") == "15\n");
+  const auto lines = [&](const Words& words) {
+    return json_lines(run(ergon_with(words + Words{place.file, "--format", "json"})).out);
+  };
+  CHECK(lines({"report"}).at(0)["counters"]["page-faults"] == 74);
+  CHECK(lines({"replay", "--summary"}).at(0)["cpu_seconds"] == 0.021384177);
+  const auto thread = lines({"report", "--threads"}).at(1);
+  CHECK(thread["name"] == "app");
+  CHECK(thread["latency_max_ns"] == 26048);
+  CHECK(thread["blocking_functions"][0]["function"] == "hrtimer_nanosleep");
+
+  place.folder.write("run.ergon", content_of(kept / "version-1-samples.ergon"));
+  CHECK(place.rows("SELECT name, samples, total_ns FROM flat_profile WHERE name IN ('main', 'spin') "
+                   "ORDER BY 1") == "main,0,20100504\nspin,4,20100504\n");
+}
+
 TEST_CASE("a killed recorder leaves all that it had committed, even with a long interval") {
   const RecordingPlace place;
   const Started target{{workload_program(), "wait"}};

@@ -172,6 +172,13 @@ TEST_CASE("trace events: samples come from V8's profiles and from stackFrames") 
   CHECK(table.folded() == "h 1\nmain 1\nmain;g 2\n");
 }
 
+TEST_CASE("trace events: the numbers of samples may be quoted, or have a point") {
+  CHECK(imported(R"([{"ph":"P","name":"Profile","ts":1,"args":{"data":{"cpuProfile":{"nodes":[
+      {"id":"1","callFrame":{"functionName":"a"}},{"id":2.0,"parent":"1","callFrame":{"functionName":"b"}}],
+      "samples":["2",1.0]},"timeDeltas":["5",5]}}}])").folded() == "a 1\na;b 1\n");
+  CHECK(imported(R"({"stackFrames":{"2":{"name":"f"}},"samples":[{"ts":3,"sf":2.0}]})").folded() == "f 1\n");
+}
+
 TEST_CASE("trace events: the ftrace text in a file gives scheduler events beside its calls") {
   const auto trace = imported(R"({"systemTraceEvents":"# tracer: nop\n     app-7 [002] 5.000250: )"
                               R"(sched_switch: app:7 [120] S ==> db:9 [120]\n","traceEvents":[)" +

@@ -220,6 +220,7 @@ TEST_CASE("traces: what is no trace is refused, with the remedy") {
   refuses("time,watts\n1,2\n", "holds no event");
   refuses("Step 1\n\tmake -C part\n\tmake install\n", "holds no event");
   refuses(test::content_of("/proc/self/exe").substr(0, 8192), "is binary");
+  refuses("main;a 1\rmain;b 2\r", "ends its lines with CR alone");
   refuses("PERFILE2....", "perf script --ns");
   refuses(switch_line("123456789012", 1, "S", 2), "line 1: the trace's clock counts no seconds");
 }
