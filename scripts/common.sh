@@ -65,7 +65,7 @@ install_packages() {
 }
 
 # Unpacks into build/servers those of these packages that are not installed. Installing one would
-# start its daemon, now and at every boot. Each must have its program in /usr/bin.
+# start its daemon, now and at every boot.
 unpack_servers() {
   local package folder=$build_folder/servers
   command -v apt-get >/dev/null || return 0

@@ -64,15 +64,17 @@ void compare_exporters(int processes, User user) {
   const auto peers_copy = scratch.path() / "peer";
   std::filesystem::copy_file(*peer, peers_copy);
   std::list<Exporter> exporters;
-  for (const auto& [split, group] : {std::pair{"app", "Comm"}, {"process", "PID"}}) {
-    const auto ours = free_address();
-    exporters.emplace_back(ergon_with({"monitor", "--by", split, "--prometheus", ours}), ours,
-                           user);
+  for (const std::string split : {"app", "process"}) {
+    const auto address = free_address();
+    exporters.emplace_back(ergon_with({"monitor", "--by", split, "--prometheus", address}), address, user);
+  }
+  for (const auto& [group, options] : {std::pair{"Comm", Words{}}, {"PID", Words{}},
+                                       {"Comm", Words{"-threads=false", "-gather-smaps=false"}}}) {
     const auto config = scratch.write(
-        split, fmt::format("process_names: [{{name: '{{{{.{}}}}}', cmdline: ['.+']}}]", group));
-    const auto theirs = free_address();
-    exporters.emplace_back(Words{peers_copy, "-config.path", config, "-web.listen-address", theirs},
-                           theirs, user);
+        group, fmt::format("process_names: [{{name: '{{{{.{}}}}}', cmdline: ['.+']}}]", group));
+    const auto address = free_address();
+    exporters.emplace_back(Words{peers_copy, "-config.path", config, "-web.listen-address", address} + options,
+                           address, user);
   }
   // They run at the same time, so all see the same machine.
   const auto costs = interleaved_figures(1, rounds(), [&](std::size_t) {
@@ -86,10 +88,11 @@ void compare_exporters(int processes, User user) {
   })[0];
   const auto title =
       fmt::format("{} threads{}", processes * 10, user == User::ordinary ? ", ordinary user" : "");
-  report("CPU per scrape by application, " + title, "ms", costs[0], costs[1], "process-exporter");
-  report("CPU per scrape by process, " + title, "ms", costs[2], costs[3], "process-exporter");
+  report("CPU per scrape by application, " + title, "ms", costs[0], costs[2], "process-exporter");
+  report("CPU per scrape by process, " + title, "ms", costs[1], costs[3], "process-exporter");
+  report("CPU per scrape by application, " + title, "ms", costs[0], costs[4], "process-exporter without threads and smaps");
   report("Resident memory, " + title, "MB", megabytes_of(exporters.front().pid(), "VmRSS"),
-         megabytes_of(std::next(exporters.begin())->pid(), "VmRSS"), "process-exporter");
+         megabytes_of(std::next(exporters.begin(), 2)->pid(), "VmRSS"), "process-exporter");
 }
 
 const Benchmark prometheus_2000{"prometheus-2000", [] { compare_exporters(200, User::current); }};

@@ -30,7 +30,7 @@ class Reloading {
 public:
   explicit Reloading(const std::string& text)
       : ergon{ergon_with({"monitor", "--config", scratch.write("ergon.conf", text)})} {
-    ergon.await_err("joules");
+    ergon.await_err("serving");
   }
 
   /// Returns what Ergon says to the new text.

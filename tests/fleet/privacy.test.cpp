@@ -113,7 +113,7 @@ TEST_CASE("a recording is its owner's, and what is made from it has names as tex
   made("export", {"--format", "pprof", "-o", profile});
   CHECK_FALSE(contains(run({"zcat", profile}).out, "hunter2"));
   check_output("csv", made("export", {"--format", "csv", "--table", "ticks"}));
-  check_name_is_text("html", made("report", {"--html", "-"}));
+  check_output("html", made("report", {"--html", "-"}));
   // A report is for the owner, and names the command as it was typed.
   for (const std::string format : {"table", "csv", "json"})
     check_name_is_text(format, made("report", {"--threads", "--format", format}));
@@ -126,7 +126,7 @@ TEST_CASE("a recording is its owner's, and what is made from it has names as tex
 TEST_CASE("once an application exits it draws 0 W, and its counters stay") {
   const Program program;
   for (const auto& target : {Words{program.name()}, Words{program.name(), "--by", "app"}}) {
-    Started ergon{ergon_with(Words{"monitor", "-i", "10ms", "--prometheus", "0"} + target)};
+    Started ergon{ergon_with(Words{"monitor", "--formula", "estimate", "-i", "10ms", "--prometheus", "0"} + target)};
     const auto address = served_address(ergon);
     const Words joules{"ergon_target_energy", "package", program.name()};
     scrape_after_ticks(address);
