@@ -3,9 +3,12 @@
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/system/shared_library.hpp>
 #include <ergon/bus/text.hpp>
+#include <ergon/sensors/system/files.hpp>
 
 #include <cstring>
 #include <elfutils/debuginfod.h>
+#include <future>
+#include <sched.h>
 #include <zlib.h>
 
 namespace ergon {
@@ -29,22 +32,40 @@ struct Debuginfod {
   }
 };
 
-Descriptor download_debug_file(const std::string& build_id, const DebugSearch& search) {
+/// Returns 0 and the file's path in the cache, or an errno value.
+int ask_debuginfod(const std::string& build_id, const DebugSearch& search, std::string& path) {
   const auto& debuginfod = Debuginfod::loaded();
   const std::unique_ptr<debuginfod_client, decltype(debuginfod.end)> client{debuginfod.begin(),
                                                                             debuginfod.end};
   if (!client)
-    return {};
+    return ENOMEM;
   thread_local const DebugSearch* current = nullptr;
   current = &search;
   debuginfod.set_progressfn(client.get(), [](debuginfod_client*, long, long) {
     return current->cancelled && current->cancelled() ? 1 : 0;
   });
+  char* found = nullptr;
   const int result = debuginfod.find_debuginfo(
-      client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, nullptr);
-  if (result < 0 && result != -ENOENT && search.on_failure)
-    search.on_failure(-result);
-  return Descriptor{result};
+      client.get(), reinterpret_cast<const unsigned char*>(build_id.c_str()), 0, &found);
+  const std::unique_ptr<char, decltype(&std::free)> owned{found, &std::free};
+  const Descriptor file{result};
+  path = found != nullptr ? found : "";
+  return std::max(-result, 0);
+}
+
+/// libdebuginfod 0.188 closes a descriptor twice, and the second time that number may be a file
+/// which another thread has just opened. So it gets a thread with descriptors of its own.
+Descriptor download_debug_file(const std::string& build_id, const DebugSearch& search) {
+  std::string path;
+  const auto ask_apart = [&] {
+    const bool apart =
+        ::close_range(3, ~0U, CLOSE_RANGE_UNSHARE) == 0 || ::unshare(CLONE_FILES) == 0;
+    return apart ? ask_debuginfod(build_id, search, path) : errno;
+  };
+  const int cause = std::async(std::launch::async, ask_apart).get();
+  if (cause != 0 && cause != ENOENT && search.on_failure)
+    search.on_failure(cause);
+  return cause == 0 ? open_for_reading(path) : Descriptor{};
 }
 
 std::uint32_t checksum_of(const Descriptor& file) {
