@@ -21,6 +21,27 @@ bool takes_time(const CallRecord& record) {
   return record.type == complete && record.amount > 0;
 }
 
+struct Edges {
+  const CallRecord* last;         ///< The last begin or end.
+  const CallRecord* last_closing; ///< The last end of a call that began earlier.
+};
+
+Edges edges_of(std::span<const CallRecord> tied) {
+  Edges edges{tied.data(), tied.data()};
+  int depth = 0;
+  for (const auto& record : tied) {
+    if (record.type == begin || record.type == CallRecord::Type::end)
+      edges.last = &record;
+    if (record.type == begin)
+      ++depth;
+    else if (record.type == CallRecord::Type::end && depth > 0)
+      --depth;
+    else if (record.type == CallRecord::Type::end)
+      edges.last_closing = &record;
+  }
+  return edges;
+}
+
 } // namespace
 
 std::optional<CallNester::Begin> CallNester::Track::take_begin(SymbolId symbol) {
@@ -97,21 +118,9 @@ void CallNester::add(std::span<const CallRecord> records) {
 
 // Begins and ends keep their order, and the complete calls are fitted in between them.
 void CallNester::add_tied(Track& track, std::span<const CallRecord> tied) {
-  const CallRecord* last_edge = tied.data();
-  const CallRecord* last_closing = tied.data(); // of a call that began earlier
-  int depth = 0;
-  for (const auto& record : tied) {
-    if (record.type == begin || record.type == CallRecord::Type::end)
-      last_edge = &record;
-    if (record.type == begin)
-      ++depth;
-    else if (record.type == CallRecord::Type::end && depth > 0)
-      --depth;
-    else if (record.type == CallRecord::Type::end)
-      last_closing = &record;
-  }
-  const auto waits = [last_edge](const CallRecord& record) {
-    return takes_time(record) || (record.type == complete && &record >= last_edge);
+  const auto edges = edges_of(tied);
+  const auto waits = [&edges](const CallRecord& record) {
+    return takes_time(record) || (record.type == complete && &record >= edges.last);
   };
   waiting_.clear();
   for (const auto& record : tied)
@@ -127,7 +136,7 @@ void CallNester::add_tied(Track& track, std::span<const CallRecord> tied) {
       const auto encloses = [&](const CallRecord* call) {
         return call < &record ? call->amount >= duration : call->amount > duration && duration > 0;
       };
-      for (; &record >= last_closing && next != waiting_.end() && encloses(*next); ++next)
+      for (; &record >= edges.last_closing && next != waiting_.end() && encloses(*next); ++next)
         enter(track, **next);
     }
     if (!waits(record))

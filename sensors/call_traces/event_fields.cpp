@@ -69,11 +69,14 @@ void replace_forbidden_bytes(std::string& text) {
 
 } // namespace
 
-std::optional<std::int64_t> parse_unusual_microseconds(std::string_view number) {
-  const auto us = parse_number<double>(number);
-  if (!us || !(std::abs(*us) * 1000 <= latest_event_ns))
+std::optional<std::int64_t> microseconds_to_ns(std::optional<double> us) {
+  if (!us || !(std::abs(*us) * 1000 <= static_cast<double>(latest_event_ns)))
     return std::nullopt;
   return std::llround(static_cast<long double>(*us) * 1000);
+}
+
+std::optional<std::int64_t> parse_unusual_microseconds(std::string_view number) {
+  return microseconds_to_ns(parse_number<double>(number));
 }
 
 struct EventParser::State {

@@ -25,6 +25,9 @@ struct EventFields {
   std::string_view id;
 };
 
+/// Returns none for a time that is too far from zero.
+[[nodiscard]] std::optional<std::int64_t> microseconds_to_ns(std::optional<double> us);
+
 [[nodiscard]] std::optional<std::int64_t> parse_unusual_microseconds(std::string_view number);
 
 /// Returns the nanoseconds. A double would lose them in a Unix time.
@@ -39,7 +42,8 @@ parse_microseconds(std::string_view number) {
   int tenths_of_ns = 5;
   if (at < number.size() && number[at] == '.') {
     constexpr std::array units{1000, 100, 10, 1, 0};
-    for (std::size_t place = 0; ++at < number.size() && is_digit(number[at]); ++place)
+    ++at;
+    for (std::size_t place = 0; at < number.size() && is_digit(number[at]); ++place, ++at)
       tenths_of_ns += units[std::min(place, units.size() - 1)] * (number[at] - '0');
   }
   if (!fits || at != number.size()) [[unlikely]]

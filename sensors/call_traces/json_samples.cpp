@@ -37,14 +37,12 @@ std::optional<double> number_of(simdjson::simdjson_result<Element> element) {
 
 std::optional<std::int64_t> whole_number_of(simdjson::simdjson_result<Element> element) {
   const auto number = number_of(element);
-  return number && std::abs(*number) <= 0x1p53 ? std::optional{std::llround(*number)} : std::nullopt;
+  return number && std::abs(*number) <= 0x1p53 ? std::optional{std::llround(*number)}
+                                               : std::nullopt;
 }
 
 std::optional<std::int64_t> nanoseconds_of(simdjson::simdjson_result<Element> microseconds) {
-  const auto us = number_of(microseconds);
-  if (!us || !(std::abs(*us) * 1000 <= latest_event_ns))
-    return std::nullopt;
-  return std::llround(static_cast<long double>(*us) * 1000);
+  return microseconds_to_ns(number_of(microseconds));
 }
 
 } // namespace

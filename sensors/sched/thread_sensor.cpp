@@ -36,6 +36,7 @@ void ThreadSensor::open_source(const Selection& selection, Diagnostics& diagnost
     return;
   }
   std::vector<int> cpus;
+  cpus.reserve(setup_.topology.cpus.size());
   for (const auto& cpu : setup_.topology.cpus)
     cpus.push_back(cpu.id);
   source_ = make_perf_sched_source(cpus);

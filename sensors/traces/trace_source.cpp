@@ -41,7 +41,8 @@ private:
           diagnostics);
     } else if (text_.rest().find('\n') == std::string_view::npos &&
                trim(text_.rest()).find('\r') != std::string_view::npos) {
-      throw Error{text_.name() + R"( ends its lines with CR alone; pipe it through `tr '\r' '\n'`)"};
+      throw Error{text_.name() +
+                  R"( ends its lines with CR alone; pipe it through `tr '\r' '\n'`)"};
     } else if (traces::looks_folded(text_.rest())) {
       kind_ = "folded";
       traces::read_folded(text_, log_, diagnostics);

@@ -31,7 +31,7 @@ double write_trace_events(const std::string& path, double megabytes, bool comple
     const auto [start, function] = open.back();
     if (!enters)
       open.pop_back();
-    calls += enters ? 1 : 0;
+    calls += static_cast<double>(enters);
     if (complete && enters)
       return;
     const auto ts = complete ? start : ns;
@@ -47,7 +47,7 @@ double write_trace_events(const std::string& path, double megabytes, bool comple
                    function, function % 4 == 0 ? R"("detail":"std::vector<int>::push_back")" : "");
   };
   file.print("{{\"traceEvents\":[\n");
-  for (double bytes = 0; bytes < megabytes * 1e6; bytes += static_cast<double>(text.size())) {
+  for (std::size_t bytes = 0; bytes < static_cast<std::size_t>(megabytes * 1e6); bytes += text.size()) {
     text.clear();
     const auto tid = random() % threads.size();
     for (int event = 0; event < 128; ++event)

@@ -104,8 +104,9 @@ TEST_CASE("the kept recordings of format version 1 give the figures that were re
   CHECK(thread["blocking_functions"][0]["function"] == "hrtimer_nanosleep");
 
   place.folder.write("run.ergon", content_of(kept / "version-1-samples.ergon"));
-  CHECK(place.rows("SELECT name, samples, total_ns FROM flat_profile WHERE name IN ('main', 'spin') "
-                   "ORDER BY 1") == "main,0,20100504\nspin,4,20100504\n");
+  CHECK(
+      place.rows("SELECT name, samples, total_ns FROM flat_profile WHERE name IN ('main', 'spin') "
+                 "ORDER BY 1") == "main,0,20100504\nspin,4,20100504\n");
 }
 
 TEST_CASE("a killed recorder leaves all that it had committed, even with a long interval") {

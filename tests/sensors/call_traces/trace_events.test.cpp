@@ -175,8 +175,10 @@ TEST_CASE("trace events: samples come from V8's profiles and from stackFrames") 
 TEST_CASE("trace events: the numbers of samples may be quoted, or have a point") {
   CHECK(imported(R"([{"ph":"P","name":"Profile","ts":1,"args":{"data":{"cpuProfile":{"nodes":[
       {"id":"1","callFrame":{"functionName":"a"}},{"id":2.0,"parent":"1","callFrame":{"functionName":"b"}}],
-      "samples":["2",1.0]},"timeDeltas":["5",5]}}}])").folded() == "a 1\na;b 1\n");
-  CHECK(imported(R"({"stackFrames":{"2":{"name":"f"}},"samples":[{"ts":3,"sf":2.0}]})").folded() == "f 1\n");
+      "samples":["2",1.0]},"timeDeltas":["5",5]}}}])")
+            .folded() == "a 1\na;b 1\n");
+  CHECK(imported(R"({"stackFrames":{"2":{"name":"f"}},"samples":[{"ts":3,"sf":2.0}]})").folded() ==
+        "f 1\n");
 }
 
 TEST_CASE("trace events: the ftrace text in a file gives scheduler events beside its calls") {
