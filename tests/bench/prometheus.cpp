@@ -66,15 +66,18 @@ void compare_exporters(int processes, User user) {
   std::list<Exporter> exporters;
   for (const std::string split : {"app", "process"}) {
     const auto address = free_address();
-    exporters.emplace_back(ergon_with({"monitor", "--by", split, "--prometheus", address}), address, user);
+    exporters.emplace_back(ergon_with({"monitor", "--by", split, "--prometheus", address}), address,
+                           user);
   }
-  for (const auto& [group, options] : {std::pair{"Comm", Words{}}, {"PID", Words{}},
+  for (const auto& [group, options] : {std::pair{"Comm", Words{}},
+                                       {"PID", Words{}},
                                        {"Comm", Words{"-threads=false", "-gather-smaps=false"}}}) {
     const auto config = scratch.write(
         group, fmt::format("process_names: [{{name: '{{{{.{}}}}}', cmdline: ['.+']}}]", group));
     const auto address = free_address();
-    exporters.emplace_back(Words{peers_copy, "-config.path", config, "-web.listen-address", address} + options,
-                           address, user);
+    exporters.emplace_back(
+        Words{peers_copy, "-config.path", config, "-web.listen-address", address} + options,
+        address, user);
   }
   // They run at the same time, so all see the same machine.
   const auto costs = interleaved_figures(1, rounds(), [&](std::size_t) {
@@ -90,7 +93,8 @@ void compare_exporters(int processes, User user) {
       fmt::format("{} threads{}", processes * 10, user == User::ordinary ? ", ordinary user" : "");
   report("CPU per scrape by application, " + title, "ms", costs[0], costs[2], "process-exporter");
   report("CPU per scrape by process, " + title, "ms", costs[1], costs[3], "process-exporter");
-  report("CPU per scrape by application, " + title, "ms", costs[0], costs[4], "process-exporter without threads and smaps");
+  report("CPU per scrape by application, " + title, "ms", costs[0], costs[4],
+         "process-exporter without threads and smaps");
   report("Resident memory, " + title, "MB", megabytes_of(exporters.front().pid(), "VmRSS"),
          megabytes_of(std::next(exporters.begin(), 2)->pid(), "VmRSS"), "process-exporter");
 }

@@ -126,7 +126,8 @@ TEST_CASE("a recording is its owner's, and what is made from it has names as tex
 TEST_CASE("once an application exits it draws 0 W, and its counters stay") {
   const Program program;
   for (const auto& target : {Words{program.name()}, Words{program.name(), "--by", "app"}}) {
-    Started ergon{ergon_with(Words{"monitor", "--formula", "estimate", "-i", "10ms", "--prometheus", "0"} + target)};
+    Started ergon{ergon_with(
+        Words{"monitor", "--formula", "estimate", "-i", "10ms", "--prometheus", "0"} + target)};
     const auto address = served_address(ergon);
     const Words joules{"ergon_target_energy", "package", program.name()};
     scrape_after_ticks(address);
