@@ -164,6 +164,8 @@ void report_profile(const Arguments& arguments, const recording::Reader& reader,
   writers.at(format)(report, *open_output());
   if (const auto share = profile.tree.unnamed_share(); format != 0 && share > 0)
     say(fmt::format("{:.2f}% of the frames are unnamed", 100 * share));
+  if (const auto folded = profile.tree.basis.folded; format != 0 && folded > 0)
+    say(fmt::format("{} calls or samples on paths past the limit count in their callers", folded));
 }
 
 } // namespace ergon::app

@@ -13,7 +13,7 @@ class CallLedger {
 public:
   using Account = CallEnergy::Account;
 
-  static constexpr std::size_t default_path_limit = 8 << 20;
+  static constexpr std::size_t default_path_limit = 4 << 20;
 
   /// `names` may grow and be renamed meanwhile. The first sample makes it `sampled`.
   CallLedger(const CallNames& names, bool sampled, std::size_t path_limit = default_path_limit);
