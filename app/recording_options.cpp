@@ -31,14 +31,14 @@ RecorderSettings recorder_settings(const Arguments& arguments, std::string_view 
   return {*path, arguments.has("force"), {.writer = "ergon " ERGON_VERSION}};
 }
 
-void say_written(const RecorderSettings& settings) {
+void say_written(const RecorderSettings& settings, std::string_view view) {
   std::error_code gone;
   const auto size = file_size(settings.path, gone);
   if (!gone)
     say(fmt::format("wrote {0} ({1}); `ergon report {0}{2}` summarises it",
                     printable(settings.path.native()),
                     readable_amount(static_cast<double>(size), "B"),
-                    settings.description.threads ? " --threads" : ""));
+                    view.empty() ? "" : fmt::format(" --{}", view)));
 }
 
 void refuse_to_replace(const std::string& input, const Arguments& arguments) {

@@ -11,7 +11,7 @@ namespace ergon::app {
                                                  std::string_view example);
 
 /// Tells the user that a recording is written, and how to read it.
-void say_written(const RecorderSettings& settings);
+void say_written(const RecorderSettings& settings, std::string_view view = {});
 
 /// Throws a UsageError if -o names the input.
 void refuse_to_replace(const std::string& input, const Arguments& arguments);

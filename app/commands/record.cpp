@@ -93,7 +93,8 @@ int run_record(const Arguments& arguments) {
     monitor_until_stopped(meter, std::move(settings), signals);
   else
     status = measure_command(meter, std::move(settings), command, signals).status;
-  say_written(recording);
+  const std::string_view view = arguments.has("threads") ? "threads" : "";
+  say_written(recording, arguments.has("calls") || arguments.has("samples") ? "flat" : view);
   return status;
 }
 
