@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <ranges>
 #include <unordered_set>
 
 namespace ergon::exports {
@@ -55,15 +56,15 @@ private:
     fresh_.clear();
     for (; given_.insert(stack).second; stack = stack == 0 ? 0 : names_.stack(stack).caller)
       fresh_.push_back(stack);
-    for (auto id = fresh_.rbegin(); id != fresh_.rend(); ++id) {
+    for (const auto id : std::views::reverse(fresh_)) {
       text.add(std::exchange(any_node_, true) ? "," : "");
-      if (*id == 0) {
+      if (id == 0) {
         text.add(R"j({"id":1,"callFrame":{"functionName":"(root)"}})j");
         continue;
       }
-      const auto [caller, symbol] = names_.stack(*id);
+      const auto [caller, symbol] = names_.stack(id);
       text.add(fmt::format(R"({{"id":{},"parent":{},"callFrame":{{"functionName":{},"url":{}}}}})",
-                           *id + 1, caller + 1, json_string(names_.symbol(symbol).name),
+                           id + 1, caller + 1, json_string(names_.symbol(symbol).name),
                            json_string(names_.symbol(symbol).module)));
     }
   }

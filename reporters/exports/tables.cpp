@@ -9,6 +9,8 @@
 #include <ergon/reporters/formats.hpp>
 #include <ergon/reporters/reports/tick_report.hpp>
 
+#include <ranges>
+
 namespace ergon::exports {
 
 using recording::TimeRange;
@@ -93,8 +95,8 @@ void write_samples_csv(const recording::CallStore& store, TimeRange range, Outpu
       for (auto id = sample.stack; id != 0; id = store.names().stack(id).caller)
         path.push_back(store.names().stack(id).symbol);
       stack.clear();
-      for (auto symbol = path.rbegin(); symbol != path.rend(); ++symbol)
-        stack.append(stack.empty() ? 0 : 1, ';').append(frames[*symbol]);
+      for (const auto symbol : std::views::reverse(path))
+        stack.append(stack.empty() ? 0 : 1, ';').append(frames[symbol]);
       add_cell(text, sample.ts);
       add_cell(text, sample.pid);
       add_cell(text, sample.tid);

@@ -154,6 +154,7 @@ std::string functions_json(const Outline& outline, std::size_t bytes) {
   std::vector<std::string> names, modules, homes;
   std::map<std::string_view, std::size_t> positions;
   std::vector<std::size_t> lengths;
+  lengths.reserve(functions.size());
   for (const auto* function : functions)
     lengths.push_back(printable(function->name).size());
   const auto width = std::clamp<std::size_t>(fair_room(lengths, bytes), 16, 2000);

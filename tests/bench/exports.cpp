@@ -18,8 +18,7 @@ void compare_exports() {
   const auto dump = [&](const std::string& form, const std::string& sink) {
     return Words{"sh", "-c", fmt::format("uftrace dump -d {} {} {}", in("data"), form, sink)};
   };
-  must_run(
-      dump("--chrome", fmt::format("| {} import - -o {}", ergon_program(), in("fib.ergon"))));
+  must_run(dump("--chrome", fmt::format("| {} import - -o {}", ergon_program(), in("fib.ergon"))));
 
   for (const auto& [format, form] : {std::pair<std::string, std::string>{"trace-event", "--chrome"},
                                      {"folded", "--flame-graph"},

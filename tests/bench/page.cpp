@@ -119,7 +119,8 @@ private:
   std::array<int, cpus> depths_{};
 };
 
-void draw_page(int million_events) {
+void draw_page() {
+  constexpr int million_events = 10;
   const Scratch folder;
   const std::string file = folder.path() / "busy.ergon";
   const std::string page = folder.path() / "busy.html";
@@ -141,8 +142,7 @@ void draw_page(int million_events) {
          interleaved({[&] { return browser.open(page); }}, rounds())[0]);
 }
 
-const Benchmark page_usual{"page", [] { draw_page(10); }};
-const Benchmark page_large{"page-large", [] { draw_page(100); }};
+const Benchmark page_drawn{"page", draw_page};
 
 } // namespace
 

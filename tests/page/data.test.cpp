@@ -50,7 +50,7 @@ TEST_CASE("the targets that no chart has room for are summed in one row") {
 
 TEST_CASE("a tid that is used again has a lane for each of its threads") {
   auto frames = story_ticks();
-  const auto at = [](int tenths) { return story_start_ns + tenths * 100 * ms; };
+  const auto at = [](int tenths) { return story_start_ns + tenths * (100 * ms); };
   frames[0] =
       with_batch(frames[0], {.events = {SchedEvent::found(at(0), 7, ThreadState::running, 0),
                                         SchedEvent::switched(at(5), 0, 7, ThreadState::dead, 0)},
