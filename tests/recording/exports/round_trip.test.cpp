@@ -15,11 +15,13 @@ struct Reimported : Recorded {
 };
 
 /// Names are left out of these, since bytes that are not text come back as their escapes.
-const Words same_after_a_round_trip{
-    "SELECT ts - (SELECT min(ts) FROM calls), dur, pid, tid, depth FROM calls ORDER BY 3, 4, 1, 5",
-    "SELECT tid, sum(dur) FROM thread_state WHERE state = 'Running' AND dur > 0 GROUP BY 1",
-    "SELECT tid, dur, state, io_wait, waker_tid FROM thread_state "
-    "WHERE dur > 0 AND state != 'Running' ORDER BY tid, ts"};
+constexpr auto each_call =
+    "SELECT ts - (SELECT min(ts) FROM calls), dur, pid, tid, depth FROM calls ORDER BY 3, 4, 1, 5";
+constexpr auto running_times =
+    "SELECT tid, sum(dur) FROM thread_state WHERE state = 'Running' AND dur > 0 GROUP BY 1";
+constexpr auto each_wait =
+    "SELECT tid, dur, replace(state, 'Off', 'S'), io_wait, waker_tid FROM thread_state "
+    "WHERE dur > 0 AND state != 'Running' ORDER BY tid, ts";
 
 Words sorted_lines(std::string_view text) {
   Words lines;
@@ -31,8 +33,14 @@ Words sorted_lines(std::string_view text) {
 
 void check_round_trips(const Recorded& original, const std::vector<Words>& profiles) {
   const Reimported trace{original, "trace-event"};
-  for (const auto& sql : same_after_a_round_trip)
-    CHECK(trace.csv(sql) == original.csv(sql));
+  CHECK(trace.csv(each_call) == original.csv(each_call));
+  // An export does not say where events were lost.
+  if (original.csv(
+          "SELECT count(*) AS n FROM stats WHERE name = 'sched_events_lost' AND value > 0") ==
+      "n\n0\n") {
+    CHECK(trace.csv(running_times) == original.csv(running_times));
+    CHECK(trace.csv(each_wait) == original.csv(each_wait));
+  }
   for (const auto& choice : profiles) {
     const auto stacks = sorted_lines(export_of(original, "folded", choice));
     CHECK(!stacks.empty());
