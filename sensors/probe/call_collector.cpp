@@ -10,9 +10,10 @@ namespace ergon {
 
 namespace {
 
-// An event takes 16 bytes.
-constexpr std::size_t events_per_tick = 2 << 20;
-constexpr std::size_t most_events_waiting = 12 << 20;
+// An event takes 16 bytes. Small ticks start the reporters early, and bring blocks back for reuse
+// before fresh pages are needed.
+constexpr std::size_t events_per_tick = 512 << 10;
+constexpr std::size_t most_events_waiting = 6 << 20;
 
 } // namespace
 

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-namespace ergon::bench {
+namespace ergon::bench::exact {
 
 namespace {
 
@@ -20,7 +20,7 @@ double bytes_beneath(const std::filesystem::path& folder) {
   return static_cast<double>(bytes);
 }
 
-enum CallFigure { work, elapsed, cpu, size, calls_kept, corrected };
+enum CallFigure { work, elapsed, cpu, size, memory, calls_kept, corrected };
 
 /// Runs a program that has `threads` threads at work at once.
 void compare_with_uftrace(const std::string& title, const Words& program, double threads) {
@@ -34,7 +34,7 @@ void compare_with_uftrace(const std::string& title, const Words& program, double
     Outcome outcome;
     const auto seconds = seconds_to([&] { outcome = must_run(recorders[which] + program); });
     Figures figures{work_ns(outcome) * threads,   seconds, outcome.cpu_seconds(),
-                    bytes_beneath(folder.path()), 0,       0};
+                    bytes_beneath(folder.path()), static_cast<double>(outcome.used.ru_maxrss) * 1024 / 1e6, 0,       0};
     if (which != 1)
       return figures;
     if (query_number(file, "SELECT total(value) FROM stats WHERE name GLOB 'call*'") != 0)
@@ -60,6 +60,7 @@ void compare_with_uftrace(const std::string& title, const Words& program, double
   row("  The same, until the file is written", "ns", elapsed, 1e9 * threads);
   row("  CPU time added to a call, with the recorder's", "ns", cpu, 1e9);
   row("  File size for a call", "B", size, 1);
+  report("  Peak resident memory", "MB", medians[1][memory], medians[2][memory], "uftrace");
 }
 
 std::string probed_program(const std::string& name) {
@@ -81,4 +82,4 @@ const Benchmark many_exact_calls_benchmark{"exact-calls-many", many_exact_calls}
 
 } // namespace
 
-} // namespace ergon::bench
+} // namespace ergon::bench::exact
