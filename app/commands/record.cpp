@@ -65,6 +65,8 @@ std::string kernel_release() {
 }
 
 int run_record(const Arguments& arguments) {
+  // Past a limit on the size of files, a write should fail rather than kill the process.
+  const Signals file_limit{SIGXFSZ};
   auto recording = recorder_settings(arguments, "ergon record -o run.ergon -- make");
   auto settings = settings_to_record(arguments);
   const auto& command = arguments.after_dashes();
@@ -72,8 +74,6 @@ int run_record(const Arguments& arguments) {
     recording.on_failure = [](const std::string& cause) {
       say("recording has stopped, and the command goes on: " + cause);
     };
-  // Past a limit on the size of files, a write should fail rather than kill the process.
-  const Signals file_limit{SIGXFSZ};
   auto signals = command.empty() ? Signals{SIGINT, SIGTERM, SIGHUP} : command_signals();
   Meter meter{meter_settings(arguments)};
 

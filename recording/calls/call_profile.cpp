@@ -87,8 +87,11 @@ public:
     std::ranges::sort(unstarted_, std::greater{}, start_of);
     if (!use_states)
       return;
+    // No kernel has such tids. The probe makes them up for threads in other pid namespaces.
+    constexpr int made_up_tids = 1 << 22;
     for (const auto* thread : unstarted_)
-      clocks_[thread->tid] = {};
+      if (thread->tid < made_up_tids)
+        clocks_[thread->tid] = {};
     player_.emplace(segments_.emplace(store.reader()), from_ns_);
   }
 

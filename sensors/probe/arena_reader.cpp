@@ -42,7 +42,7 @@ ArenaReader::ArenaReader(probe::Arena& arena, const CallSettings& settings, bool
 }
 
 void ArenaReader::allow_more() {
-  constexpr std::uint32_t window = 2048;
+  constexpr std::uint32_t window = 1024;
   static_assert(probe::most_streams + window < probe::most_chunks);
   arena_.chunks_allowed = arena_.chunks_drawn + window;
   if (arena_.sleepers.exchange(0) != 0)
@@ -91,12 +91,19 @@ void ArenaReader::tell_name(Thread& thread) {
 }
 
 ThreadCalls& ArenaReader::room_for(Thread& thread, std::size_t events) {
-  const bool busy = thread.block != no_block;
-  if (busy && calls_[thread.block].events.size() + events <= CallBlocks::block_events)
-    return calls_[thread.block];
-  thread.block = calls_.size();
-  return calls_.emplace_back(ThreadCalls{thread.info.pid, thread.info.tid,
-                                         busy ? blocks->take() : std::vector<CallEvent>{}});
+  const bool started = thread.block != no_block;
+  if (!started || calls_[thread.block].events.size() + events > CallBlocks::block_events) {
+    thread.block = calls_.size();
+    return calls_.emplace_back(ThreadCalls{thread.info.pid, thread.info.tid,
+                                           started ? blocks->take() : std::vector<CallEvent>{}});
+  }
+  // Most threads make few calls. One that proves busy moves to a block, and so does not allocate.
+  auto& held = calls_[thread.block].events;
+  if (held.size() >= chunk_words && held.capacity() < CallBlocks::block_events) {
+    const auto few = std::exchange(held, blocks->take());
+    held.assign(few.begin(), few.end());
+  }
+  return calls_[thread.block];
 }
 
 void ArenaReader::close_down_to(Thread& thread, std::uint32_t depth) {
@@ -219,7 +226,7 @@ void ArenaReader::drain(Diagnostics& diagnostics, std::optional<std::int64_t> ti
       thread.ts = before.mapped().ts;
     }
     if (thread.info.tid >= tid_limit && !cpu_time_)
-      diagnostics.notice("threads in another pid namespace get made-up tids, and their functions "
+      diagnostics.notice("threads in another pid namespace get made-up tids, so functions "
                          "get joules only with --cpu-time");
     tell_name(threads_[thread.info.tid] = thread);
   }

@@ -12,8 +12,9 @@ namespace {
 
 // An event takes 16 bytes. Small ticks start the reporters early, and bring blocks back for reuse
 // before fresh pages are needed.
-constexpr std::size_t events_per_tick = 512 << 10;
-constexpr std::size_t most_events_waiting = 6 << 20;
+constexpr std::size_t events_per_tick = 256 << 10;
+constexpr std::size_t most_events_waiting = 2 << 20;
+constexpr std::size_t most_events_ever = 12 << 20;
 
 } // namespace
 
@@ -44,7 +45,7 @@ bool CallCollector::collect() {
   const auto waiting = [this] { return reader_.held() + reader_.blocks->under_way(); };
   reader_.names().answer_questions(*diagnostics_);
   // Only a program that ignores its allowance gets this far.
-  if (waiting() > 2 * most_events_waiting)
+  if (waiting() > most_events_ever)
     return false;
   reader_.drain(*diagnostics_);
   // Batches that stay away for this long are ones that a reporter has chosen to keep.
@@ -114,7 +115,7 @@ void CallCollector::fill(Frame& frame) {
   const auto end_ns = reader_.clock().steadied(frame.tick.time_ns);
   if (frame.tick.phase == Phase::baseline)
     return;
-  if (reader_.held() + reader_.blocks->under_way() <= 2 * most_events_waiting ||
+  if (reader_.held() + reader_.blocks->under_way() <= most_events_ever ||
       frame.tick.phase == Phase::last)
     reader_.drain(*diagnostics_, end_ns);
   auto batch = reader_.cut(end_ns);

@@ -33,8 +33,13 @@ void compare_with_uftrace(const std::string& title, const Words& program, double
         {"uftrace", "record", "--no-libcall", "--no-event", "-d", file}};
     Outcome outcome;
     const auto seconds = seconds_to([&] { outcome = must_run(recorders[which] + program); });
-    Figures figures{work_ns(outcome) * threads,   seconds, outcome.cpu_seconds(),
-                    bytes_beneath(folder.path()), static_cast<double>(outcome.used.ru_maxrss) * 1024 / 1e6, 0,       0};
+    Figures figures{work_ns(outcome) * threads,
+                    seconds,
+                    outcome.cpu_seconds(),
+                    bytes_beneath(folder.path()),
+                    static_cast<double>(outcome.used.ru_maxrss) * 1024 / 1e6,
+                    0,
+                    0};
     if (which != 1)
       return figures;
     if (query_number(file, "SELECT total(value) FROM stats WHERE name GLOB 'call*'") != 0)

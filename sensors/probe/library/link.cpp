@@ -124,7 +124,7 @@ bool await_allowance(Arena& arena) {
 }
 
 std::uint32_t draw_chunk(Arena& arena) {
-  constexpr std::uint32_t chunks_per_ring = 128;
+  constexpr std::uint32_t chunks_per_ring = 64;
   if (++arena.chunks_drawn % chunks_per_ring == 0)
     ring(arena);
   return take(arena.chunks_taken);

@@ -128,4 +128,25 @@ TEST_CASE("a program with no room for the probe's memory runs, and Ergon says so
   CHECK(contains(outcome.err, "ulimit -v"));
 }
 
+TEST_CASE("a limit on the size of files that leaves no room for the probe's memory is named") {
+  const Probed probed;
+  const auto outcome = run(Words{"prlimit", "--fsize=10000000"} + probed.recorder({"true"}));
+  CHECK(outcome.status == 1);
+  CHECK(contains(outcome.err, "ulimit -f"));
+}
+
+TEST_CASE("calls in another pid namespace are kept, with null joules unless they have CPU time") {
+  const Probed probed;
+  const Words apart{"unshare", "--pid", "--fork"};
+  if (run(apart + Words{"true"}).status != 0)
+    return skip("making a pid namespace");
+  const auto priced = [&](const Words& options) {
+    probed.record(apart + Words{probed.program(), "fib", "10"}, options);
+    CHECK(probed.of("fib", "calls") == fib_calls(10));
+    return probed.number("SELECT count(self_joules) FROM flat_profile WHERE name = 'fib'");
+  };
+  CHECK(priced({}) == 0);
+  CHECK(priced({"--cpu-time"}) == 1);
+}
+
 } // namespace ergon::test
