@@ -66,9 +66,9 @@ std::vector<ArenaReader::Thread> ArenaReader::find_new_threads() {
       Thread thread{word * 64 + static_cast<std::uint32_t>(std::countr_zero(bits))};
       const auto& stream = arena_.streams[thread.stream];
       const auto first = streams_read_[thread.stream] ? 0 : stream.first.load();
+      thread.begin_stamp = stream.begin_stamp;
       // One that began during this search waits, or we could find it and miss the one before it.
-      if (first == 0 || (thread.begin_stamp = stream.begin_stamp) >= clock_.stamp() ||
-          !claim_chunk(first, thread))
+      if (first == 0 || thread.begin_stamp >= clock_.stamp() || !claim_chunk(first, thread))
         continue;
       streams_read_[thread.stream] = true;
       auto& [tid, pid, name, rows] = thread.info = {stream.tid, std::max(0, stream.pid.load())};

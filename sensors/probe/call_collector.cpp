@@ -115,14 +115,15 @@ void CallCollector::fill(Frame& frame) {
   const auto end_ns = reader_.clock().steadied(frame.tick.time_ns);
   if (frame.tick.phase == Phase::baseline)
     return;
-  if (reader_.held() + reader_.blocks->under_way() <= most_events_ever ||
-      frame.tick.phase == Phase::last)
+  const bool last = frame.tick.phase == Phase::last;
+  if (reader_.held() + reader_.blocks->under_way() <= most_events_ever || last)
     reader_.drain(*diagnostics_, end_ns);
-  auto batch = reader_.cut(end_ns);
+  // A thread can be found dead after the last tick's time, and no batch follows for its exits.
+  auto batch = reader_.cut(last ? std::max(end_ns, reader_.clock().now_ns()) : end_ns);
   hurried_ = false;
   place_threads(batch);
   frame.calls.push_back(reader_.blocks->send(std::move(batch)));
-  if (frame.tick.phase == Phase::last)
+  if (last)
     explain_result();
 }
 

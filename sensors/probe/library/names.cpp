@@ -126,9 +126,9 @@ constinit KnownFunctions known_functions{};
 void KnownFunctions::set(Address function, Identity identity, std::uint32_t generation) {
   for (std::size_t step = 0; step < most_steps; ++step) {
     auto& place = entry(function, step);
-    if (Address held = 0;
-        place.function.compare_exchange_strong(held, function) || held == function) {
-      place.value = std::uint64_t{generation} << 32 | identity;
+    if (Address held = 0; std::atomic_ref{place.function}.compare_exchange_strong(held, function) ||
+                          held == function) {
+      std::atomic_ref{place.value} = std::uint64_t{generation} << 32 | identity;
       return;
     }
   }

@@ -6,9 +6,10 @@ namespace ergon::probe {
 
 /// The functions that this process has met, by address.
 struct KnownFunctions {
+  /// It is used atomically. Clang cannot initialise this many std::atomic as a constant.
   struct Entry {
-    std::atomic<Address> function;
-    std::atomic<std::uint64_t> value; ///< The generation, and below it the identity.
+    Address function;
+    std::uint64_t value; ///< The generation, and below it the identity.
   };
 
   std::atomic<std::uint32_t> unloads; ///< Each may have left its addresses to other functions.
@@ -24,9 +25,9 @@ struct KnownFunctions {
   }
 
   /// Returns 0 unless the entry knows this function.
-  [[nodiscard]] Identity known(const Entry& entry, Address function) const {
-    const bool same = entry.function.load(std::memory_order_relaxed) == function;
-    const auto value = entry.value.load(std::memory_order_relaxed);
+  [[nodiscard]] Identity known(Entry& entry, Address function) const {
+    const bool same = std::atomic_ref{entry.function}.load(std::memory_order_relaxed) == function;
+    const auto value = std::atomic_ref{entry.value}.load(std::memory_order_relaxed);
     return same && value >> 32 == generation() ? static_cast<Identity>(value) : 0;
   }
 
