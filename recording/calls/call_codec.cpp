@@ -1,6 +1,7 @@
 #include <ergon/recording/calls/call_codec.hpp>
 
 #include <algorithm>
+#include <ranges>
 
 namespace ergon::recording {
 
@@ -68,9 +69,9 @@ void encode_head(const CallPosition& start, std::span<const std::int64_t> exits,
   bytes.add_unsigned(slice.has_cpu ? 1 : 0);
   bytes.add_unsigned(start.open.size());
   auto ts = start.ts;
-  for (auto call = start.open.rbegin(); call != start.open.rend(); ++call) {
-    bytes.add_unsigned(call->symbol - 1);
-    bytes.add_unsigned(static_cast<std::uint64_t>(std::exchange(ts, call->ts) - call->ts));
+  for (const auto& call : std::views::reverse(start.open)) {
+    bytes.add_unsigned(call.symbol - 1);
+    bytes.add_unsigned(static_cast<std::uint64_t>(std::exchange(ts, call.ts) - call.ts));
   }
   bytes.add_unsigned(exits.size());
   ts = start.ts;
@@ -103,9 +104,9 @@ void decode_head(ByteReader bytes, TimeRange range, std::size_t symbols, CallBlo
   slice.has_cpu = bytes.take_below(2) == 1;
   head.open.resize(bytes.take_count());
   auto ts = range.first_ns;
-  for (auto call = head.open.rbegin(); call != head.open.rend(); ++call) {
-    call->symbol = take_symbol(bytes, symbols);
-    call->ts = ts -= take_up_to(bytes, ts + latest_ns);
+  for (auto& call : std::views::reverse(head.open)) {
+    call.symbol = take_symbol(bytes, symbols);
+    call.ts = ts -= take_up_to(bytes, ts + latest_ns);
   }
   head.exits.resize(bytes.take_below(head.open.size() + 1));
   ts = range.first_ns;

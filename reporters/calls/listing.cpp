@@ -132,7 +132,7 @@ private:
       return tree_.functions[line.row.function].name;
     };
     Lines found;
-    const auto find = [&](auto matches) {
+    const auto find = [&](const auto& matches) {
       std::ranges::copy_if(all, std::back_inserter(found), matches, name_of);
       return !found.empty();
     };
