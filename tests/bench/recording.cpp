@@ -56,7 +56,8 @@ void write_ftrace(const std::string& path, double megabytes) {
                    "     worker-{0}-{0}    [{1:03}] d..2. {2}.{3:06}: ", running.at(cpu), cpu,
                    us / 1'000'000, us % 1'000'000);
   };
-  for (std::size_t bytes = 0; bytes < static_cast<std::size_t>(megabytes * 1e6); bytes += line.size()) {
+  for (std::size_t bytes = 0; bytes < static_cast<std::size_t>(megabytes * 1e6);
+       bytes += line.size()) {
     line.clear();
     const double chance = std::generate_canonical<double, 32>(random);
     const int next = first_tid + static_cast<int>(std::pow(1000, chance));

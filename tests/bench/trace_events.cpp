@@ -47,7 +47,8 @@ double write_trace_events(const std::string& path, double megabytes, bool comple
                    function, function % 4 == 0 ? R"("detail":"std::vector<int>::push_back")" : "");
   };
   file.print("{{\"traceEvents\":[\n");
-  for (std::size_t bytes = 0; bytes < static_cast<std::size_t>(megabytes * 1e6); bytes += text.size()) {
+  for (std::size_t bytes = 0; bytes < static_cast<std::size_t>(megabytes * 1e6);
+       bytes += text.size()) {
     text.clear();
     const auto tid = random() % threads.size();
     for (int event = 0; event < 128; ++event)
