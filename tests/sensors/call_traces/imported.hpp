@@ -60,6 +60,7 @@ struct Imported {
   /// Returns "NAME START-END" in microseconds for each call, after a dot for each of its callers.
   [[nodiscard]] std::string outline() const {
     std::vector<std::string> parts;
+    parts.reserve(calls.size());
     for (const auto& call : calls)
       parts.push_back(fmt::format("{}{} {}-{}", std::string(call.depth - 1, '.'), call.name,
                                   call.ts / 1000,

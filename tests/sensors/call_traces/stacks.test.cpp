@@ -60,10 +60,10 @@ TEST_CASE("perf stacks: every form of a head and a frame gives the same sample")
            "Web Content 6/7  5.000250: cycles:" + stack, "Web Content     7  5.000250: " + stack,
            "# event : cycles\n#\nWeb Content     7 cpu_core/cycles/P: " + stack,
            "Web Content     7 " + stack,
-           "Web Content     7 [001]          1 cycles:\nffffffff8100 read ([kernel.kallsyms])\n"
-           "4005b1 f(int (*)()) (/my (old) bin (deleted))\n",
-           "Web Content     7  5.000250: cycles:\n\t ffffffff8100 read ([kernel.kallsyms])\n"
-           "  read_write.c:12\n\t 4005b1 f(int (*)()) (/my (old) bin (deleted))\n"}) {
+           ("Web Content     7 [001]          1 cycles:\nffffffff8100 read ([kernel.kallsyms])\n"
+            "4005b1 f(int (*)()) (/my (old) bin (deleted))\n"),
+           ("Web Content     7  5.000250: cycles:\n\t ffffffff8100 read ([kernel.kallsyms])\n"
+            "  read_write.c:12\n\t 4005b1 f(int (*)()) (/my (old) bin (deleted))\n")}) {
     INFO(text);
     const auto trace = imported(text);
     CHECK(trace.kind == "perf script");
