@@ -94,6 +94,15 @@ void ArenaServer::serve(const StopSignal& stop) {
   for (const auto& visitor : visitors_)
     watched.push_back({visitor.line.number(), POLLIN, 0});
   ::poll(watched.data(), watched.size(), -1);
+  receive();
+}
+
+void ArenaServer::settle() {
+  worker_.reset();
+  receive();
+}
+
+void ArenaServer::receive() {
   if (Descriptor line{
           ::accept4(socket_.number(), nullptr, nullptr, SOCK_CLOEXEC | SOCK_NONBLOCK)}) {
     loaded_ = true;

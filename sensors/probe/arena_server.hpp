@@ -21,6 +21,9 @@ public:
   /// The value of `probe::address_variable`.
   [[nodiscard]] const std::string& address() const { return address_; }
 
+  /// Stops serving, and hears what is still unread, so that the next three are final.
+  void settle();
+
   [[nodiscard]] bool loaded() const { return loaded_; }     ///< By some process.
   [[nodiscard]] bool attached() const { return attached_; } ///< Some process has made a call.
   [[nodiscard]] bool failed() const { return failed_; }     ///< One could not map the arena.
@@ -33,6 +36,7 @@ private:
 
   void show_life();
   void serve(const StopSignal& stop);
+  void receive();
   void hear(Visitor& visitor);
 
   Descriptor memory_;

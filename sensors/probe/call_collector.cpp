@@ -89,6 +89,7 @@ void CallCollector::place_threads(CallBatch& batch) const {
 }
 
 void CallCollector::explain_result() {
+  server_.settle();
   if (server_.failed())
     diagnostics_->notice("the calls of some processes are missing, since they could not map the "
                          "probe's memory; raise `ulimit -v`");
