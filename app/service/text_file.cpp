@@ -3,6 +3,7 @@
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/text.hpp>
 
+#include <array>
 #include <fmt/format.h>
 #include <fstream>
 #include <iconv.h>
@@ -30,11 +31,12 @@ std::string read_text_file(const std::filesystem::path& path, std::string_view w
   constexpr std::size_t limit = 1 << 20;
   const auto name = fmt::format("{} {}", what, printable(path.native()));
   std::ifstream file{path, std::ios::binary};
-  std::string bytes(limit + 1, '\0');
-  file.read(bytes.data(), limit + 1);
+  std::string bytes;
+  for (std::array<char, 4096> piece{}; file && bytes.size() <= limit;)
+    bytes.append(piece.data(),
+                 static_cast<std::size_t>(file.read(piece.data(), piece.size()).gcount()));
   if (!file.is_open() || file.bad())
     throw UsageError{with_errno("cannot read " + name, errno)};
-  bytes.resize(static_cast<std::size_t>(file.gcount()));
   if (bytes.size() > limit)
     throw UsageError{name + " is larger than 1 MiB"};
   const bool wide = bytes.starts_with("\xff\xfe") || bytes.starts_with("\xfe\xff");
