@@ -26,26 +26,13 @@ public:
   static constexpr auto login = "writer:open sesame";
 
   explicit RealInflux(std::string program) : program_{std::move(program)} {
-    folder_.write("config", fmt::format(R"(reporting-enabled = false
-      bind-address = "127.0.0.1:0"
-      [meta]
-      dir = "{0}/meta"
-      [data]
-      dir = "{0}/data"
-      wal-dir = "{0}/wal"
-      [monitor]
-      store-enabled = false
-      [http]
-      auth-enabled = true
-      bind-address = "{1}")",
-                                        folder_.path().string(), address_));
     start();
     query("CREATE USER writer WITH PASSWORD 'open sesame' WITH ALL PRIVILEGES");
     query("CREATE DATABASE ergon");
   }
 
   void start() {
-    server_.emplace(Words{program_, "-config", folder_.path() / "config"});
+    server_.emplace(influx_server(program_, folder_, address_));
     REQUIRE(eventually([&] { return ask({.url = "http://" + address_ + "/ping"}).succeeded(); }));
   }
 
