@@ -64,7 +64,7 @@ private:
   Child child_;
   std::unique_ptr<Monitor> monitor_;
   std::ofstream input_;
-  int lines_ = 0;
+  int lines_ = 1; ///< It prints its pid first.
 };
 
 double percent_sum(const CallTree& tree) {
