@@ -4,6 +4,7 @@
 #include <ergon/sensors/system/files.hpp>
 
 #include <algorithm>
+#include <climits>
 #include <ctime>
 #include <fcntl.h>
 #include <fmt/format.h>
@@ -59,6 +60,9 @@ std::optional<ProcessStatus> parse_process_status(std::string_view line) {
       return std::nullopt;
     field[i] = static_cast<double>(*number);
   }
+  const auto fits_int = [&](std::size_t i) { return std::abs(field[i]) <= INT_MAX; };
+  if (field[22] < 0 || !std::ranges::all_of(std::array{4UL, 5UL, 6UL, 20UL}, fits_int))
+    return std::nullopt;
   status.state = state[0];
   status.parent = static_cast<int>(field[4]);
   status.group = static_cast<int>(field[5]);

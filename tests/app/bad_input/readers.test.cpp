@@ -1,5 +1,6 @@
 #include <ergon/sensors/containers/docker_reply.hpp>
 #include <ergon/sensors/system/topology.hpp>
+#include <ergon/sensors/tasks/procfs.hpp>
 #include <ergon/tests/app/bad_input/bounded.hpp>
 
 namespace ergon::test {
@@ -56,6 +57,15 @@ TEST_CASE("bad input: useless files of the kernel are refused, and those of runt
 
 TEST_CASE("bad input: a list of CPUs that repeats itself stops growing") {
   CHECK(parse_cpu_list(repeated("0-65535,", 1000)).size() == 65536);
+}
+
+TEST_CASE("bad input: a process's status with a number out of its range is none") {
+  const auto status = [](const std::string& parent, const std::string& start) {
+    return parse_process_status("1 (a) S " + parent + repeated(" 0", 17) + " " + start);
+  };
+  CHECK(status("7", "9").value().start_ticks == 9);
+  CHECK_FALSE(status("7", "-1").has_value());
+  CHECK_FALSE(status("99999999999", "9").has_value());
 }
 
 TEST_CASE("bad input: the Docker API's answer is read in linear time, or refused") {
