@@ -24,6 +24,7 @@ struct Plan {
   Selection selection;
   std::chrono::nanoseconds period{};
   std::chrono::nanoseconds duration{};
+  bool steady_stamps = false;
   std::vector<std::shared_ptr<SensorActor>> sensors;
   std::vector<Recipe<Formula>> formulas;
   Aggregator aggregator;

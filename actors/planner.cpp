@@ -170,6 +170,7 @@ Plan Planner::plan_live(MonitorSettings settings) {
   plan.selection = std::move(selection);
   plan.period = settings.period;
   plan.duration = settings.duration;
+  plan.steady_stamps = settings.steady_stamps;
   return plan;
 }
 

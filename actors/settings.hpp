@@ -50,6 +50,10 @@ struct MonitorSettings {
   std::chrono::nanoseconds period = std::chrono::seconds{1}; ///< Zero for custom ticks only.
   std::chrono::nanoseconds duration{};                       ///< Zero to run until stopped.
 
+  /// Whether ticks ignore steps of the wall clock after the start, as events, calls and samples do.
+  /// A recording of those needs it, to give each its own tick's joules.
+  bool steady_stamps = false;
+
   PowerSettings power;
   std::vector<Recipe<Formula>> formulas; ///< Applied in order, after the power formula.
   Aggregator aggregator;

@@ -145,6 +145,9 @@ void MonitorActor::on_readings(MonitorTick& readings) {
   if (!waiting_.empty())
     send_next_tick();
   rows_ = frame.shared_rows();
+  if (!setup_.steady_stamps || previous_steady_ns_ < 0)
+    unix_less_steady_ns_ = frame.tick.time_ns - readings.steady_ns;
+  frame.tick.time_ns = readings.steady_ns + unix_less_steady_ns_;
   // With no sensor, or no baseline, there is no interval, and nothing is reported.
   if (const auto since = std::exchange(previous_steady_ns_, readings.steady_ns); since >= 0)
     frame.tick.interval_ns = std::max<std::int64_t>(1, readings.steady_ns - since);

@@ -81,6 +81,7 @@ int run_record(const Arguments& arguments) {
   description.machine = meter.machine();
   description.kernel = kernel_release();
   description.threads = settings.threads || (settings.probe && meter.can_follow_threads());
+  settings.steady_stamps = settings.threads || settings.probe || settings.samples;
   // The probe has readings taken early when it is busy, and those are joined into ticks too.
   if (const auto period = recording::reading_period(settings.period);
       period != settings.period || settings.probe)
