@@ -42,6 +42,7 @@ private:
   std::optional<Region> region_;
 };
 
+const Cost& ended(Cost&&) = delete;
 const Cost& ended(const Cost& cost) {
   if (cost.calls == 0)
     throw UsageError{"a measurement has its figures once its with block has ended"};
