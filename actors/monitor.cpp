@@ -42,7 +42,8 @@ public:
     add_steps(std::exchange(plan.custom_steps, {}));
     totals_ = spawn<TotalsActor>(runtime, next_stage(), plan.aggregator, *journal, on_summary,
                                  custom_columns_);
-    MonitorActor::Setup setup{id, plan.selection, {}, plan.period, plan.duration, journal, plan.steady_stamps};
+    MonitorActor::Setup setup{id,      plan.selection,    {}, plan.period, plan.duration,
+                              journal, plan.steady_stamps};
     for (const auto& sensor : plan.sensors)
       setup.sensors.push_back(sensor->commands());
     monitor_ = spawn<MonitorActor>(runtime, plan.commons->clocks, std::move(setup));

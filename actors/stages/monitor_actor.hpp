@@ -96,7 +96,7 @@ private:
   std::deque<Waiting> waiting_; ///< The first is under way.
   std::int64_t previous_steady_ns_ = -1;
   std::int64_t end_steady_ns_ = 0;
-  std::int64_t unix_less_steady_ns_ = 0; ///< At the latest tick, or with steady stamps at the first.
+  std::int64_t unix_less_steady_ns_ = 0; ///< At the latest tick; with steady stamps, the first.
   RowsPtr rows_;
   ChannelPtr<MonitorTick> first_sensor_;
   ChannelPtr<Frame> first_formula_;
