@@ -52,13 +52,16 @@ std::vector<char*> pointers_to(std::vector<std::string>& words) {
 
 /// After a fork the command would be charged for discarding a copy of Ergon's memory, which takes
 /// longer than a small program runs. vfork makes no copy, but holds up its thread until the exec.
-void launch_child(const Launch& launch) {
+void launch_child(Launch& launch) {
   const int pid = ::vfork(); // NOLINT(bugprone-unsafe-functions)
   if (pid == 0)
     become(launch);
   if (const int failure = -errno; pid < 0)
     ::send(launch.line.number(), &failure, sizeof failure, MSG_NOSIGNAL);
+#ifndef __SANITIZE_THREAD__ // TSan puts a fork in its place, which returns before the exec.
   ::shutdown(launch.line.number(), SHUT_RDWR);
+#endif
+  launch.line = {};
 }
 
 /// Returns the next number from the child's end of the line, or 0 once that is closed.
@@ -85,7 +88,7 @@ Child::Child(std::vector<std::string> arguments, std::vector<int> silenced,
   line_ = Descriptor{launch.parents_line = ends[0]};
   launch.line = Descriptor{ends[1]};
   // The thread outlives the command, which may have asked for a signal at its parent's death.
-  parent_ = std::jthread{[launch = std::move(launch), ended = ended_.get_future()] {
+  parent_ = std::jthread{[launch = std::move(launch), ended = ended_.get_future()]() mutable {
     launch_child(launch);
     ended.wait();
   }};

@@ -81,7 +81,8 @@ std::string configuration(const std::string& cgroup, const Database& database) {
 
 std::string holdings_of(const Started& process) {
   using std::filesystem::directory_iterator;
-  return fmt::format("{:.1f} MB of its own, {:.1f} MB resident, {} descriptors", megabytes_of(process.pid(), "RssAnon"), megabytes_of(process.pid(), "VmRSS"),
+  return fmt::format("{:.1f} MB of its own, {:.1f} MB resident, {} descriptors",
+                     megabytes_of(process.pid(), "RssAnon"), megabytes_of(process.pid(), "VmRSS"),
                      std::distance(directory_iterator{fmt::format("/proc/{}/fd", process.pid())},
                                    directory_iterator{}));
 }
