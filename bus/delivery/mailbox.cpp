@@ -4,6 +4,9 @@
 #include <caf/allowed_unsafe_message_type.hpp>
 #include <caf/event_based_actor.hpp>
 #include <future>
+#ifdef __SANITIZE_THREAD__
+#include <sanitizer/tsan_interface.h>
+#endif
 
 CAF_ALLOW_UNSAFE_MESSAGE_TYPE(std::shared_ptr<ergon::Job>)
 
@@ -12,6 +15,13 @@ namespace ergon {
 namespace {
 
 thread_local MayBlock::Listener* blocking_listener = nullptr;
+
+/// TSan cannot see inside CAF's library, so it is told of the order that an actor's queue gives.
+void tell_tsan_of_turn([[maybe_unused]] caf::abstract_actor* actor, [[maybe_unused]] bool starts) {
+#ifdef __SANITIZE_THREAD__
+  starts ? __tsan_acquire(actor) : __tsan_release(actor);
+#endif
+}
 
 class JobRunner : public caf::event_based_actor {
 public:
@@ -23,8 +33,10 @@ public:
   /// An empty job ends the actor.
   caf::behavior make_behavior() override {
     return {[this](const std::shared_ptr<Job>& job) {
+      tell_tsan_of_turn(this, true);
       if (job) {
         job->run();
+        tell_tsan_of_turn(this, false);
       } else {
         quit();
         ended_->set_value();
@@ -62,6 +74,7 @@ Mailbox::~Mailbox() {
 }
 
 void Mailbox::post(std::shared_ptr<Job> job) {
+  tell_tsan_of_turn(caf::actor_cast<caf::abstract_actor*>(handle_->actor), false);
   handle_->actor->eq_impl(caf::make_message_id(), nullptr, nullptr, std::move(job));
 }
 
