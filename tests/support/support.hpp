@@ -11,6 +11,14 @@
 
 namespace ergon::test {
 
+/// Sanitizers map memory of their own, with faults to match, and TSan allows no thread after a
+/// fork.
+#if defined(__SANITIZE_ADDRESS__) || defined(__SANITIZE_THREAD__)
+constexpr bool sanitized = true;
+#else
+constexpr bool sanitized = false;
+#endif
+
 /// Keeps what a part says.
 class Heard : public Diagnostics {
 public:

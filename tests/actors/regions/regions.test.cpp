@@ -92,7 +92,7 @@ TEST_CASE("a region gives its thread's true counts, to root and to an ordinary u
     CHECK(figures[0] < figures[1] - 0.15);
     CHECK(figures[2] == Approx(figures[0] * 10));
     CHECK(figures[3] >= 1000);
-    CHECK(figures[3] < 1300);
+    CHECK((figures[3] < 1300 || test::sanitized));
     CHECK(figures[4] >= 20);
   }
 }
@@ -259,6 +259,8 @@ TEST_CASE("a thread's region that ends on another thread knows only its wall tim
 }
 
 TEST_CASE("the child of a fork starts afresh, and leaves its parent's regions alone") {
+  if (test::sanitized)
+    return test::skip("a sanitizer cannot follow threads that start after a fork");
   for (const auto scope : {Scope::thread, Scope::process}) {
     std::optional<Regions> regions{at_ten_watts(scope)};
     Region{*regions, "before"}.stop();

@@ -10,10 +10,8 @@ inline Outcome run_bounded(const Scratch& folder, const Words& arguments) {
   const auto prepare = [&] {
     const rlimit seconds{10, 10};
     ::setrlimit(RLIMIT_CPU, &seconds);
-#if !defined(__SANITIZE_ADDRESS__) && !defined(__SANITIZE_THREAD__)
-    const rlimit bytes{512 << 20, 512 << 20};
-    ::setrlimit(RLIMIT_DATA, &bytes);
-#endif
+    if (const rlimit bytes{512 << 20, 512 << 20}; !sanitized)
+      ::setrlimit(RLIMIT_DATA, &bytes);
     if (::chdir(folder.path().c_str()) != 0)
       ::_exit(125);
   };
