@@ -93,9 +93,8 @@ Selection Planner::select(const MonitorSettings& settings) const {
   for (const auto& target : settings.targets)
     if (target.kind == Kind::pid || target.kind == Kind::command)
       require_process(target.pid, settings_.roots);
-  return {
-      without_repeats(settings.targets), settings.children, settings.by, false, settings.threads,
-      settings.samples || settings.probe};
+  return {without_repeats(settings.targets), settings.children, settings.by, false,
+          settings.threads};
 }
 
 std::vector<std::string> Planner::choose_events(const MonitorSettings& settings, const Needs& needs,

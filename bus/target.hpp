@@ -54,7 +54,6 @@ struct Selection {
   Split by = Split::none;
   bool machine = false; ///< Whether anything needs the machine's row, which has a cost.
   bool threads = false; ///< Whether frames carry the scheduler's events.
-  bool calls = false;   ///< Whether frames carry calls or samples.
 };
 
 } // namespace ergon
