@@ -29,7 +29,7 @@ struct Sampler::State {
   struct Cut {
     enum class Stage { due, unwound, named };
 
-    std::int64_t tick_ns = 0; ///< As its frame has it.
+    std::uint64_t serial = 0; ///< As its frame has it.
     std::int64_t at_ns = 0;   ///< On CLOCK_MONOTONIC.
     bool last = false;
     std::vector<Placement> placements;
@@ -173,7 +173,7 @@ void Sampler::cut(const Tick& tick, Diagnostics& diagnostics) {
   auto placements = std::exchange(state.placements, {});
   state.row_sets.forget_unused();
   if (state.unwinding) {
-    state.cuts.push_back({tick.time_ns, at_ns, tick.phase == Phase::last, std::move(placements)});
+    state.cuts.push_back({tick.serial, at_ns, tick.phase == Phase::last, std::move(placements)});
     ::eventfd_write(state.wake.number(), 1);
     return;
   }
@@ -185,7 +185,7 @@ void Sampler::cut(const Tick& tick, Diagnostics& diagnostics) {
 void Sampler::deliver(Frame& frame, std::chrono::nanoseconds patience, Diagnostics& diagnostics) {
   auto& state = *state_;
   std::unique_lock lock{state.mutex};
-  const auto own = std::ranges::find(state.cuts, frame.tick.time_ns, &State::Cut::tick_ns);
+  const auto own = std::ranges::find(state.cuts, frame.tick.serial, &State::Cut::serial);
   if (own == state.cuts.end())
     return;
   auto left = own - state.cuts.begin() + 1;
