@@ -132,6 +132,9 @@ void Terminal::require() {
 
 Terminal::Terminal() {
   ::tcgetattr(STDIN_FILENO, &rescue.modes);
+  // Unless it finds SIGTSTP handled, ncurses ignores it at each refresh, which discards a pending
+  // one.
+  std::signal(SIGTSTP, [](int /*number*/) {});
   curses_ = ::newterm(nullptr, stdout, stdin);
   if (curses_ == nullptr || ::tigetstr("cup") == nullptr) {
     if (curses_ != nullptr)
