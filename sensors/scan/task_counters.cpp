@@ -85,18 +85,22 @@ void TaskCounters::inherit() {
 void TaskCounters::read(bool everything, Diagnostics& diagnostics) {
   const auto now = std::chrono::steady_clock::now();
   const auto times = cpu_times_.read();
-  const double taken_ns = times ? times->taken_ns - std::exchange(taken_ns_, times->taken_ns) : 0;
+  Taken taken;
+  if (times) {
+    taken.ns = times->taken_ns - std::exchange(taken_ns_, times->taken_ns);
+    taken.share = taken.ns / std::max(1.0, times->busy_ns -
+                                               std::exchange(busy_ns_, times->busy_ns) + taken.ns);
+  }
   for (const auto& family : families_) {
     const bool empty = family.use_count() == 1;
     if (!everything && !family->stirred && now < family->next_read)
       continue;
-    read_family(*family, empty, taken_ns, diagnostics);
+    read_family(*family, empty, taken, diagnostics);
     family->next_read = now + (empty ? empty_family_period : quiet_family_period);
   }
 }
 
-void TaskCounters::read_family(Family& family, bool ended, double taken_ns,
-                               Diagnostics& diagnostics) {
+void TaskCounters::read_family(Family& family, bool ended, Taken taken, Diagnostics& diagnostics) {
   const auto share_out = [&](std::size_t measure, int core, Figure count, bool whole_too) {
     for (const auto* rows : {&family.plus, &family.minus}) {
       const Figure signed_count{rows == &family.plus ? count.value : -count.value, count.marks};
@@ -113,7 +117,7 @@ void TaskCounters::read_family(Family& family, bool ended, double taken_ns,
       },
       [&](int core, double nanoseconds) { share_out(0, core, {nanoseconds}, false); });
   if (family.counters->error() == 0)
-    reconcile(family, ran_ns, ended, taken_ns);
+    reconcile(family, ran_ns, ended, taken);
   else if (family.stirred)
     mark_uncounted(family.plus);
   family.stirred = family.counters->error() == 0 && ran_ns > 0 && family.credited_cpu_ns == 0;
@@ -122,12 +126,16 @@ void TaskCounters::read_family(Family& family, bool ended, double taken_ns,
 
 // CPU time comes from the kernel's CPU clocks, which leave out stolen time. The counters' own times
 // then show what /proc missed, and whether the counters have stopped, as they do at a setuid exec.
-void TaskCounters::reconcile(Family& family, double ran_ns, bool ended, double taken_ns) {
-  const double surplus_ns = ran_ns - std::min(ran_ns, taken_ns) - family.credited_cpu_ns;
+void TaskCounters::reconcile(Family& family, double ran_ns, bool ended, Taken taken) {
   if (ran_ns < family.credited_cpu_ns / 2 - reconciling_slack_ns)
     mark_uncounted(family.plus);
   const double before_ns = family.unexplained_ns;
-  family.unexplained_ns = std::max(before_ns + surplus_ns, -reconciling_slack_ns);
+  const double balance_ns = before_ns + ran_ns - family.credited_cpu_ns;
+  // While it runs, all that was taken from the machine may explain a surplus. Its last stretch has
+  // no other witness, and bears only its share.
+  const double excuse_ns = ended ? ran_ns * taken.share : std::min(ran_ns, taken.ns);
+  family.unexplained_ns = balance_ns > 0 ? std::max(balance_ns - excuse_ns, 0.0)
+                                         : std::max(balance_ns, -reconciling_slack_ns);
   // A child's last stretch can reach /proc one read late, so only a lasting surplus is real.
   const double lasting_ns = std::min(before_ns, family.unexplained_ns) - reconciling_slack_ns;
   const double found_ns = ended ? family.unexplained_ns : lasting_ns;
@@ -221,7 +229,7 @@ void TaskCounters::close_ended_threads(Scanned& process, Diagnostics& diagnostic
     const auto alive = scanner_.procfs().threads(process.pid);
     if (alive.empty() || !std::ranges::includes(counted, alive))
       continue;
-    read_family(*family, false, 0, diagnostics);
+    read_family(*family, false, {}, diagnostics);
     for (const int task : counted)
       if (!std::ranges::binary_search(alive, task))
         family->counters->close(task);

@@ -34,8 +34,14 @@ public:
   void forget_closed_rows();
 
 private:
-  void read_family(Family& family, bool ended, double taken_ns, Diagnostics& diagnostics);
-  void reconcile(Family& family, double ran_ns, bool ended, double taken_ns);
+  /// What a hypervisor and interrupts took from the whole machine since the last tick.
+  struct Taken {
+    double ns = 0;
+    double share = 0; ///< Of the time in which its CPUs wanted to run.
+  };
+
+  void read_family(Family& family, bool ended, Taken taken, Diagnostics& diagnostics);
+  void reconcile(Family& family, double ran_ns, bool ended, Taken taken);
   void mark_uncounted(const Accounts& rows) const;
   void make_up_for_late_start(const Scanned& process, const Family& family) const;
   void cover_rows(Scanned& process, bool for_children, bool baseline, Diagnostics& diagnostics);
@@ -50,6 +56,7 @@ private:
   std::vector<std::shared_ptr<Family>> families_;
   CpuTimesFile cpu_times_;
   double taken_ns_ = 0;
+  double busy_ns_ = 0;
 };
 
 } // namespace ergon
