@@ -117,6 +117,8 @@ TEST_CASE("however few descriptors there are, a command gives a true figure or n
             ::setrlimit(RLIMIT_NOFILE, &limit);
           }}.finish();
       INFO(outcome.err);
+      if (contains(outcome.err, "error while loading shared libraries"))
+        continue; // Descriptors that we inherited have left none for the loader.
       REQUIRE(outcome.status <= 1);
       const auto results = json_lines(outcome.err);
       const bool measured = !results.empty() && results[0]["cpu_seconds"].is_number();
