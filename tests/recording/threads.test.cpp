@@ -23,11 +23,12 @@ std::vector<Frame> two_ticks_of_threads() {
   const auto b = std::make_shared<const std::vector<Row>>(1, Row{Kind::app, "b"});
   const auto functions =
       std::make_shared<const std::vector<std::string>>(std::vector<std::string>{"", "read_disk"});
-  return {with_batch(frame_of(100, 100, 10, 0),
-                     {.events = {Event::found(0, 21, State::sleeping, 0),
-                                 Event::switched(0, 1, 0, State::runnable, 11),
-                                 Event::switched(30, 1, 11, State::blocked, 12)},
-                      .threads = {{11, 11, "reader", a}, {12, 11, "=worker", a}, {21, 21, "idler", b}}}),
+  return {with_batch(
+              frame_of(100, 100, 10, 0),
+              {.events = {Event::found(0, 21, State::sleeping, 0),
+                          Event::switched(0, 1, 0, State::runnable, 11),
+                          Event::switched(30, 1, 11, State::blocked, 12)},
+               .threads = {{11, 11, "reader", a}, {12, 11, "=worker", a}, {21, 21, "idler", b}}}),
           with_batch(frame_of(200, 100, 20, 0),
                      {.events = {Event::waking(110, 11, 12), Event::reason(110, 11, IoWait::yes, 1),
                                  Event::switched(120, 1, 12, State::preempted, 11)},
@@ -37,7 +38,8 @@ std::vector<Frame> two_ticks_of_threads() {
 Event any_event(std::int64_t ts) {
   const int tid = *rc::gen::inRange(1, 6);
   const int other = *rc::gen::inRange(0, 6);
-  const auto state = *rc::gen::element(State::runnable, State::sleeping, State::blocked, State::dead);
+  const auto state =
+      *rc::gen::element(State::runnable, State::sleeping, State::blocked, State::dead);
   const auto switched = Event::switched(ts, other % 2, tid, state, other);
   return *rc::gen::element(switched, switched, switched, Event::waking(ts, tid, other),
                            Event::waking(ts, other, tid), Event::reason(ts, tid, IoWait::yes, 0),
@@ -76,11 +78,19 @@ TEST_CASE("thread_state shows the recorded events as rows") {
 TEST_CASE("conditions that narrow the search select what they would without it") {
   const Recorded file;
   file.write(two_ticks_of_threads());
-  for (const auto& [condition, count] :
-       {std::pair{"ts = 30", 2}, {"ts > 30", 3}, {"ts >= 29.5 AND ts < 110.5", 3}, {"ts <= '30'", 4},
-        {"ts < 'text'", 7}, {"ts > NULL", 0}, {"ts < 1e30 AND ts > -1e30", 7}, {"tid = 11", 4},
-        {"tid IN (12, 21)", 3}, {"tid = 11 AND tid = 12", 0}, {"ts = 30 OR ts = 120", 4},
-        {"ts = 0 OR ts BETWEEN 0 AND 30", 4}, {"ts = 0 OR tid = 11", 5}}) {
+  for (const auto& [condition, count] : {std::pair{"ts = 30", 2},
+                                         {"ts > 30", 3},
+                                         {"ts >= 29.5 AND ts < 110.5", 3},
+                                         {"ts <= '30'", 4},
+                                         {"ts < 'text'", 7},
+                                         {"ts > NULL", 0},
+                                         {"ts < 1e30 AND ts > -1e30", 7},
+                                         {"tid = 11", 4},
+                                         {"tid IN (12, 21)", 3},
+                                         {"tid = 11 AND tid = 12", 0},
+                                         {"ts = 30 OR ts = 120", 4},
+                                         {"ts = 0 OR ts BETWEEN 0 AND 30", 4},
+                                         {"ts = 0 OR tid = 11", 5}}) {
     INFO(std::string{condition});
     CHECK(file.csv(std::string{"SELECT count(*) AS n FROM thread_state WHERE "} + condition) ==
           "n\n" + std::to_string(count) + '\n');
@@ -180,20 +190,23 @@ TEST_CASE("the summary of threads gives each state's time, the causes, and joule
   const std::string reader_causes = R"("[{""function"":""read_disk"",""ns"":80,""count"":1}]",)"
                                     R"("[{""tid"":12,""name"":""=worker"",""count"":1}]")"
                                     "\n";
-  CHECK(csv == "type,time_ns,interval_ns,kind,target,tid,pid,name,threads,running_ns,runnable_ns,"
-               "sleeping_ns,blocked_ns,off_cpu_ns,io_wait_ns,switches,wakeups,latency_median_ns,"
-               "latency_p99_ns,latency_max_ns,latency_estimated,joules,power_source,flags,"
-               "blocking_functions,wakers\n"
-               "application,200,200,app,a,,,,2,200,90,0,80,0,80,3,1,10,10,10,false,30.000000000,"
-               "attributed,," + reader_causes +
-               "application,200,200,app,b,,,,1,0,0,200,0,0,0,0,0,,,,false,0.000000000,attributed,,"
-               "[],[]\n"
-               "thread,200,200,app,a,11,11,reader,1,110,10,0,80,0,80,2,1,10,10,10,false,19.000000000,"
-               "attributed,," + reader_causes +
-               "thread,200,200,app,a,12,11,'=worker,1,90,80,0,0,0,0,1,0,,,,false,11.000000000,"
-               "attributed,,[],[]\n"
-               "thread,200,200,app,b,21,21,idler,1,0,0,200,0,0,0,0,0,,,,false,0.000000000,attributed,,"
-               "[],[]\n");
+  CHECK(csv ==
+        "type,time_ns,interval_ns,kind,target,tid,pid,name,threads,running_ns,runnable_ns,"
+        "sleeping_ns,blocked_ns,off_cpu_ns,io_wait_ns,switches,wakeups,latency_median_ns,"
+        "latency_p99_ns,latency_max_ns,latency_estimated,joules,power_source,flags,"
+        "blocking_functions,wakers\n"
+        "application,200,200,app,a,,,,2,200,90,0,80,0,80,3,1,10,10,10,false,30.000000000,"
+        "attributed,," +
+            reader_causes +
+            "application,200,200,app,b,,,,1,0,0,200,0,0,0,0,0,,,,false,0.000000000,attributed,,"
+            "[],[]\n"
+            "thread,200,200,app,a,11,11,reader,1,110,10,0,80,0,80,2,1,10,10,10,false,19.000000000,"
+            "attributed,," +
+            reader_causes +
+            "thread,200,200,app,a,12,11,'=worker,1,90,80,0,0,0,0,1,0,,,,false,11.000000000,"
+            "attributed,,[],[]\n"
+            "thread,200,200,app,b,21,21,idler,1,0,0,200,0,0,0,0,0,,,,false,0.000000000,attributed,,"
+            "[],[]\n");
   const auto table = written_by(write_threads_table, summary);
   CHECK(table.find("reader[11]  read_disk 80.00 ns (1)\n") != std::string::npos);
   CHECK(table.find("reader[11]  =worker[12] (1)\n") != std::string::npos);

@@ -76,7 +76,9 @@ Frame any_frame(std::int64_t end_ns) {
   frame.tick = {.time_ns = end_ns, .interval_ns = *rc::gen::inRange<std::int64_t>(1, second_ns)};
   std::vector<Row> rows(*rc::gen::inRange<std::size_t>(0, 3));
   for (auto& row : rows)
-    row = {Kind::unit, *rc::gen::arbitrary<std::string>(), {{"k", *rc::gen::arbitrary<std::string>()}}};
+    row = {Kind::unit,
+           *rc::gen::arbitrary<std::string>(),
+           {{"k", *rc::gen::arbitrary<std::string>()}}};
   frame.set_rows(make_rows(rows));
   for (int core = *rc::gen::inRange(-1, 3); core < 2; ++core)
     for (auto& figure : frame.add(make_column({Section::reading, "r", "W", Total::max, core})))
@@ -87,8 +89,8 @@ Frame any_frame(std::int64_t end_ns) {
 
 bool same_series(const Series& a, const Series& b) {
   return *a.column == *b.column && std::ranges::equal(a.figures, b.figures, [](Figure x, Figure y) {
-           return x.marks == y.marks && (x.known() ? x.value == y.value : !y.known());
-         });
+    return x.marks == y.marks && (x.known() ? x.value == y.value : !y.known());
+  });
 }
 
 } // namespace
