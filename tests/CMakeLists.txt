@@ -57,6 +57,10 @@ ergon_suite(page ergon_browser ergon_reporters)
 add_dependencies(test_page ergon ergon_workload ergon_probed)
 
 ergon_suite(actors ergon_actors)
+if(ERGON_SANITIZE MATCHES undefined)
+  # CAF's header binds a reference to a null, empty tuple when it spawns a function.
+  target_compile_options(test_actors PRIVATE -fno-sanitize=null)
+endif()
 add_subdirectory(phases)
 ergon_suite(app ergon_sensors)
 add_dependencies(test_app ergon ergon_workload)
