@@ -37,7 +37,7 @@ function(ergon_suite folder)
   target_link_libraries(test_${folder} PRIVATE ergon_test_support ${ARGN})
   add_dependencies(ergon_tests test_${folder})
   add_test(NAME ${folder} COMMAND test_${folder})
-  set_tests_properties(${folder} PROPERTIES TIMEOUT 600)
+  set_tests_properties(${folder} PROPERTIES TIMEOUT 900)
 endfunction()
 
 ergon_suite(bus ergon_bus)

@@ -74,8 +74,10 @@ Mailbox::~Mailbox() {
 }
 
 void Mailbox::post(std::shared_ptr<Job> job) {
-  tell_tsan_of_turn(caf::actor_cast<caf::abstract_actor*>(handle_->actor), false);
-  handle_->actor->eq_impl(caf::make_message_id(), nullptr, nullptr, std::move(job));
+  auto* actor = caf::actor_cast<caf::abstract_actor*>(handle_->actor);
+  auto message = caf::make_mailbox_element(nullptr, caf::make_message_id(), {}, std::move(job));
+  tell_tsan_of_turn(actor, false);
+  actor->enqueue(std::move(message), nullptr);
 }
 
 void Mailbox::close() {

@@ -58,7 +58,7 @@ TEST_CASE("while the reader of its output stalls, a monitor keeps its totals") {
   double in_ticks = 0;
   for (const auto& tick : rows_of(results.out, "tick", program.name()))
     in_ticks += tick["cpu_seconds"].get<double>();
-  CHECK(in_ticks == near(workload.finish().cpu_seconds(), 0.02));
+  CHECK(in_ticks == near_seconds(workload.finish().cpu_seconds(), 0.02));
   CHECK(in_ticks == near(cpu_in(results, program.name()), 1e-4));
   CHECK(summary_of(results.out, program.name())["stats"]["ticks_merged"] > 100);
 }
@@ -106,6 +106,8 @@ TEST_CASE("a target that is killed at any moment keeps what it had used") {
 }
 
 TEST_CASE("however few descriptors there are, a command gives a true figure or names the cause") {
+  if (sanitized)
+    return skip("UBSan needs descriptors of its own");
   on_each_backend([](const Way& way) {
     for (rlim_t most = 4; most < 52; most += most < 20 ? 1 : 4) {
       CAPTURE(most);
