@@ -25,16 +25,20 @@ std::vector<int> numbered_entries(const std::filesystem::path& folder) {
   return numbers;
 }
 
-/// Returns the CPU time of a child of ours that has ended, with its children's, to the
-/// microsecond. The child is left for its owner to reap. Only the system call takes an rusage.
-std::optional<double> final_cpu_ns(int pid) {
+/// Returns what a child of ours that has ended used, with its children. The child is left for its
+/// owner to reap. Only the system call takes an rusage.
+std::optional<usage::Amounts> final_usage(int pid) {
   siginfo_t ended{};
   rusage used{};
   if (::syscall(SYS_waitid, P_PID, pid, &ended, WEXITED | WNOHANG | WNOWAIT, &used) != 0 ||
       ended.si_pid != pid)
     return std::nullopt;
-  return static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e9 +
-         static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e3;
+  usage::Amounts amounts{};
+  amounts[usage::cpu_ns] = static_cast<double>(used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1e9 +
+                           static_cast<double>(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1e3;
+  amounts[usage::read_bytes] = static_cast<double>(used.ru_inblock) * 512;
+  amounts[usage::write_bytes] = static_cast<double>(used.ru_oublock) * 512;
+  return amounts;
 }
 
 } // namespace
@@ -117,8 +121,8 @@ bool Procfs::load(int pid, std::string_view file) {
 std::optional<ProcessStatus> Procfs::status(int pid) {
   auto status = load(pid, "stat") ? parse_process_status(text_) : std::nullopt;
   if (status && status->state == 'Z' && live_ && status->parent == ::getpid())
-    if (const auto total = final_cpu_ns(pid), own = cpu_ns(pid); total && own)
-      status->reaped[usage::cpu_ns] = std::max(*total - *own, 0.0);
+    if (const auto [total, own] = std::pair{final_usage(pid), cpu_ns(pid)}; total && own)
+      status->reaped[usage::cpu_ns] = std::max((*total)[usage::cpu_ns] - *own, 0.0);
   return status;
 }
 
@@ -184,8 +188,13 @@ std::optional<double> Procfs::cpu_ns(int pid) {
 }
 
 bool Procfs::read_io(int pid, usage::Amounts& amounts) {
-  if (!load(pid, "io"))
-    return false;
+  if (!load(pid, "io")) {
+    // The file becomes root's when its process ends.
+    const auto total = live_ ? final_usage(pid) : std::nullopt;
+    for (const auto field : {usage::read_bytes, usage::write_bytes})
+      amounts[field] = total ? (*total)[field] : amounts[field];
+    return total.has_value();
+  }
   for (std::string_view rest = text_; !rest.empty();) {
     const auto key = take_word(rest);
     const double bytes = parse_number<double>(take_word(rest)).value_or(0);

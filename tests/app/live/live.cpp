@@ -76,7 +76,9 @@ doctest::Approx near(double truth, double share) {
 
 doctest::Approx near_seconds(double truth, double share) {
   const char* margin_ms = std::getenv("ERGON_TEST_MARGIN_MS");
-  return near(truth, share).scale(margin_ms == nullptr ? 0 : std::stod(margin_ms) / 1e3 / share);
+  const double above = margin_ms == nullptr ? 0 : std::stod(margin_ms) / 1e3;
+  const double below = std::min(above, truth / 4);
+  return near(truth + (above - below) / 2, share).scale((above + below) / 2 / share);
 }
 
 } // namespace ergon::test

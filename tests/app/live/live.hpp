@@ -53,8 +53,9 @@ private:
 /// Compares within a share of the truth, and with no absolute margin.
 [[nodiscard]] doctest::Approx near(double truth, double share);
 
-/// The same for CPU time, with a margin of ERGON_TEST_MARGIN_MS. That is for emulation and sanitizers,
-/// where starting a process takes a sizeable part of what the tests spend.
+/// The same for CPU time, with a margin of ERGON_TEST_MARGIN_MS, of which at most a quarter of the
+/// truth lies below it. That is for emulation and sanitizers, where starting a process takes a
+/// sizeable part of what the tests spend.
 [[nodiscard]] doctest::Approx near_seconds(double truth, double share);
 
 } // namespace ergon::test
