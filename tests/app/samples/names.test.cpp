@@ -94,11 +94,16 @@ TEST_CASE("a debuginfod server that does not answer holds up no tick and loses n
       {"DEBUGINFOD_URLS=" + server->url, "DEBUGINFOD_CACHE_PATH=" + bench.path("cache")})};
   ergon.await_out("done");
   REQUIRE(eventually([&] { return !server->requests().empty(); }));
+  const auto gone = "DEBUGINFOD_URLS=" + server->url;
   server.reset();
   const Sampled sampled{bench.path("run.ergon"), ergon.finish()};
   CHECK(sampled.count("*") == near(600, 0.15));
   CHECK(sampled.number("SELECT count(*) FROM ticks WHERE kind = 'command'") >= 5);
-  CHECK(contains(sampled.said(), "debuginfod is asked no more"));
+  // libdebuginfod can take a dropped connection for a missing file, but never a refused one.
+  const auto refused =
+      run(bench.recorder({"--debuginfod", "--force", "--", "./sampled", "spin", "50"},
+                         {gone, "DEBUGINFOD_CACHE_PATH=" + bench.path("new")}));
+  CHECK(contains(refused.err, "debuginfod is asked no more"));
 }
 
 TEST_CASE("a library that takes a closed one's place has its own names") {
