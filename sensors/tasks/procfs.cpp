@@ -191,9 +191,11 @@ bool Procfs::read_io(int pid, usage::Amounts& amounts) {
   if (!load(pid, "io")) {
     // The file becomes root's when its process ends.
     const auto total = live_ ? final_usage(pid) : std::nullopt;
+    if (!total)
+      return false;
     for (const auto field : {usage::read_bytes, usage::write_bytes})
-      amounts[field] = total ? (*total)[field] : amounts[field];
-    return total.has_value();
+      amounts[field] = (*total)[field];
+    return true;
   }
   for (std::string_view rest = text_; !rest.empty();) {
     const auto key = take_word(rest);
