@@ -31,7 +31,7 @@ auto total_of(const Board& board, const Field& field) {
 SheetColumn name_column(const Board& board, std::size_t rows) {
   std::size_t longest = 0;
   for (std::size_t row = 0; row < rows; ++row)
-    longest = std::max(longest, name_of(entry_at(board, row).row).size());
+    longest = std::max(longest, columns_of(visible(name_of(entry_at(board, row).row))));
   // The width changes in steps, so that the table does not shift with each new name.
   constexpr std::size_t step = 24;
   return {.title = titles::name,

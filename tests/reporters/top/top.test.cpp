@@ -61,6 +61,14 @@ constexpr double not_known = Figure{}.value;
 
 } // namespace
 
+TEST_CASE("a wide screen has room for a name whose escapes are longer than its bytes") {
+  top::Board board;
+  board.add(two_seconds_of({{"a\x01\x02\x03\x04\x05\x06\x07", 2}}));
+  top::Listing listing{top::titles::watts};
+  CHECK(
+      listed_on(board, listing, {200, 10}).at(1).starts_with(R"(a\x01\x02\x03\x04\x05\x06\x07 )"));
+}
+
 TEST_CASE("a board's rows keep their joules after they end, and unknown is never 0") {
   top::Board board;
   board.add(two_seconds_of({{"a", 2}, {"b", 8}, {"gap", not_known}, {"never", not_known}}));
