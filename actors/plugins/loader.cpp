@@ -5,12 +5,12 @@
 #include <ergon/bus/system/signals_blocked.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/formulas/custom/plugin.hpp>
+#include <ergon/sensors/system/privilege.hpp>
 
 #include <cstring>
 #include <dlfcn.h>
 #include <elf.h>
 #include <fcntl.h>
-#include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
 
@@ -64,7 +64,7 @@ void check_plugin_file(const std::filesystem::path& path, const std::string& nam
 
 void load_plugin(const std::filesystem::path& file, Extensions& extensions) {
   const auto name = "the plugin " + printable(file.string());
-  if (::getauxval(AT_SECURE) != 0)
+  if (has_borrowed_rights())
     throw UsageError{name + " is refused: this program has file capabilities or is setuid, and a "
                             "plugin would gain its privileges; use a copy without them, or sudo"};
   check_plugin_file(file, name);

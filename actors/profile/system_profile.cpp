@@ -2,6 +2,7 @@
 
 #include <ergon/actors/runtime/runtime.hpp>
 #include <ergon/bus/system/signals_blocked.hpp>
+#include <ergon/sensors/system/clocks.hpp>
 
 #include <future>
 
@@ -113,8 +114,7 @@ void SystemProfile::report_actor(ProfileEvent event) {
 }
 
 void SystemProfile::send(ProfileEvent event) {
-  event.steady_ns =
-      std::chrono::nanoseconds{std::chrono::steady_clock::now().time_since_epoch()}.count();
+  event.steady_ns = monotonic_ns();
   setting_->receiver->inbox_->push(std::move(event));
 }
 

@@ -1,6 +1,7 @@
 #include <ergon/actors/runtime/runtime.hpp>
 
 #include <ergon/actors/runtime/coordinator.hpp>
+#include <ergon/sensors/system/clocks.hpp>
 
 #include <caf/actor_system.hpp>
 #include <caf/actor_system_config.hpp>
@@ -11,15 +12,10 @@ namespace {
 
 thread_local const Runtime* adopter = nullptr;
 
-template <class Clock>
-std::int64_t nanoseconds_now() {
-  return std::chrono::nanoseconds{Clock::now().time_since_epoch()}.count();
-}
-
 } // namespace
 
 TimeSource TimeSource::system() {
-  return {nanoseconds_now<std::chrono::steady_clock>, nanoseconds_now<std::chrono::system_clock>};
+  return {monotonic_ns, nanoseconds_on<std::chrono::system_clock>};
 }
 
 struct Runtime::System {

@@ -1,9 +1,9 @@
 #include <ergon/sensors/conditions/conditions.hpp>
 
 #include <ergon/sensors/system/attribute.hpp>
+#include <ergon/sensors/system/clocks.hpp>
 
 #include <algorithm>
-#include <chrono>
 #include <fmt/format.h>
 #include <set>
 #include <sys/resource.h>
@@ -71,9 +71,8 @@ std::string ConditionsProbe::read_supply() const {
 
 ConditionsProbe::Totals ConditionsProbe::read_totals() {
   const auto times = cpu_times_.read();
-  Totals totals{
-      std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count(),
-      times ? times->busy_ns / 1e9 - own_cpu_seconds() : NAN, 0, read_supply()};
+  Totals totals{static_cast<double>(monotonic_ns()) / 1e9,
+                times ? times->busy_ns / 1e9 - own_cpu_seconds() : NAN, 0, read_supply()};
   for (const auto& file : throttle_counts_)
     totals.throttlings += read_number<double>(file).value_or(0);
   return totals;

@@ -3,13 +3,13 @@
 #include <ergon/sensors/events/counter_source.hpp>
 #include <ergon/sensors/samples/architecture.hpp>
 #include <ergon/sensors/system/files.hpp>
+#include <ergon/sensors/system/privilege.hpp>
 #include <ergon/sensors/tasks/procfs.hpp>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <fmt/format.h>
-#include <sys/auxv.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 
@@ -18,10 +18,6 @@ namespace ergon {
 namespace {
 
 /// With file capabilities the kernel would show us more than it shows the user.
-bool has_borrowed_rights() {
-  return ::getauxval(AT_SECURE) != 0;
-}
-
 /// /proc gives a process's files to root once it is no longer its user's to trace.
 bool is_hidden_from_user(int tid) {
   struct stat status{};

@@ -59,8 +59,12 @@ void require_given_up(bool done) {
 
 } // namespace
 
+bool has_borrowed_rights() {
+  return ::getauxval(AT_SECURE) != 0;
+}
+
 void give_up_file_privileges() {
-  if (::getauxval(AT_SECURE) == 0 || has_ambient_capabilities())
+  if (!has_borrowed_rights() || has_ambient_capabilities())
     return;
   const auto group = ::getgid();
   const auto user = ::getuid();

@@ -4,6 +4,9 @@
 
 namespace ergon {
 
+/// Whether this program was started from a file with capabilities, or a setuid one.
+[[nodiscard]] bool has_borrowed_rights();
+
 /// A program with file capabilities, or a setuid one, is run by users who do not have its rights.
 /// This leaves it with theirs alone, so that the kernel checks all that it opens, reads and starts.
 /// One thing is kept, for kernels that close perf to ordinary users: see `with_perf_capabilities`.
