@@ -79,7 +79,7 @@ void ProcessScanner::visit(Scanned& process, Depth depth, Diagnostics& diagnosti
 }
 
 bool ProcessScanner::read_status(Scanned& process, double cpu_ns) {
-  auto status = procfs_.status(process.pid);
+  auto status = procfs_.status(process.pid, process.status_file);
   if (!status || status->start_ticks != process.status.start_ticks)
     return false;
   status->own[usage::cpu_ns] = cpu_ns;

@@ -20,6 +20,7 @@ struct Scanned : Process {
   };
 
   ProcessStatus status; ///< As last read, with the CPU clock's finer time.
+  Descriptor status_file;
   Scanned* parent = nullptr;
   bool io_known = false;
 

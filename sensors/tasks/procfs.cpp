@@ -25,6 +25,12 @@ std::vector<int> numbered_entries(const std::filesystem::path& folder) {
   return numbers;
 }
 
+/// A file of one line comes whole from one call, so no second has to find its end.
+std::string_view read_line(const Descriptor& file, std::span<char> room) {
+  const auto size = file ? ::pread(file.number(), room.data(), room.size(), 0) : 0;
+  return {room.data(), static_cast<std::size_t>(std::max<ssize_t>(size, 0))};
+}
+
 /// Returns what a child of ours that has ended used, with its children. The child is left for its
 /// owner to reap. Only the system call takes an rusage.
 std::optional<usage::Amounts> final_usage(int pid) {
@@ -83,8 +89,10 @@ Procfs::Procfs(std::filesystem::path root) : root_{std::move(root)} {
   if (!std::filesystem::is_directory(root_, error))
     throw UsageError{fmt::format("{} is not a folder; check --procfs", printable(root_.string()))};
   live_ = std::filesystem::read_symlink(root_ / "self", error) == std::to_string(::getpid());
-  if (live_)
-    last_pid_ = open_for_reading(root_ / "sys/kernel/ns_last_pid");
+  if (!live_)
+    return;
+  last_pid_ = open_for_reading(root_ / "sys/kernel/ns_last_pid");
+  kept_below_ = static_cast<int>(std::min(::sysconf(_SC_OPEN_MAX) / 4, 1024L));
 }
 
 void Procfs::require_live(std::string_view user) const {
@@ -100,9 +108,7 @@ bool Procfs::hides_processes() const {
 
 std::optional<int> Procfs::last_pid() {
   std::array<char, 16> digits{};
-  if (!last_pid_ || ::pread(last_pid_.number(), digits.data(), digits.size() - 1, 0) <= 0)
-    return std::nullopt;
-  return parse_number<int>(digits.data());
+  return parse_number<int>(read_line(last_pid_, digits));
 }
 
 std::vector<int> Procfs::pids() const {
@@ -113,13 +119,27 @@ std::vector<int> Procfs::threads(int pid) const {
   return numbered_entries(root_ / fmt::format("{}/task", pid));
 }
 
+Descriptor Procfs::open(int pid, std::string_view file) const {
+  return open_for_reading(fmt::format("{}/{}/{}", root_.native(), pid, file));
+}
+
 bool Procfs::load(int pid, std::string_view file) {
-  const auto opened = open_for_reading(fmt::format("{}/{}/{}", root_.native(), pid, file));
+  const auto opened = open(pid, file);
   return opened && read_again(opened, text_);
 }
 
 std::optional<ProcessStatus> Procfs::status(int pid) {
-  auto status = load(pid, "stat") ? parse_process_status(text_) : std::nullopt;
+  Descriptor file;
+  return status(pid, file);
+}
+
+std::optional<ProcessStatus> Procfs::status(int pid, Descriptor& kept) {
+  if (!kept)
+    kept = open(pid, "stat");
+  std::array<char, 2048> line; // Its 52 fields take at most 1,200 bytes.
+  auto status = parse_process_status(read_line(kept, line));
+  if (kept.number() >= kept_below_)
+    kept = {};
   if (status && status->state == 'Z' && live_ && status->parent == ::getpid())
     if (const auto [total, own] = std::pair{final_usage(pid), cpu_ns(pid)}; total && own)
       status->reaped[usage::cpu_ns] = std::max((*total)[usage::cpu_ns] - *own, 0.0);

@@ -56,6 +56,11 @@ public:
   [[nodiscard]] std::vector<int> pids() const;
   [[nodiscard]] std::vector<int> threads(int pid) const;
   [[nodiscard]] std::optional<ProcessStatus> status(int pid);
+
+  /// The same for a process that is read often. Its file stays open in `kept` while descriptors are
+  /// plentiful, which saves most of the cost.
+  [[nodiscard]] std::optional<ProcessStatus> status(int pid, Descriptor& kept);
+
   [[nodiscard]] Identity identity(int pid, std::string comm, IdentityParts parts);
 
   [[nodiscard]] std::optional<ProcessStatus> thread_status(int tid);
@@ -71,11 +76,13 @@ public:
   [[nodiscard]] bool read_io(int pid, usage::Amounts& amounts);
 
 private:
+  [[nodiscard]] Descriptor open(int pid, std::string_view file) const;
   bool load(int pid, std::string_view file);
 
   std::filesystem::path root_;
   bool live_;
   Descriptor last_pid_;
+  int kept_below_ = 0; ///< Descriptors are numbered lowest first, so this bounds those kept.
   std::string text_;
 };
 

@@ -2,6 +2,7 @@
 
 #include <ergon/sensors/tasks/cgroups.hpp>
 #include <ergon/sensors/tasks/procfs.hpp>
+#include <ergon/tests/support/process.hpp>
 #include <ergon/tests/support/property.hpp>
 #include <ergon/tests/support/support.hpp>
 
@@ -61,6 +62,22 @@ TEST_CASE("a status line is read right whatever the name in it") {
     RC_ASSERT(status->reaped[usage::major_faults] == 40);
   });
   CHECK_FALSE(parse_process_status("7 (cut) R 1 2"));
+}
+
+TEST_CASE("a status file that is kept open follows its process to the end") {
+  Procfs procfs{"/proc"};
+  test::Started shell{
+      {"sh", "-c", "echo ready; read a; printf other >/proc/$$/comm; echo done; cat"}};
+  shell.await_out("ready");
+  Descriptor kept;
+  const auto name = [&] { return procfs.status(shell.pid(), kept).value_or(ProcessStatus{}).comm; };
+  CHECK(name() == "sh");
+  REQUIRE(kept);
+  shell.send("\n");
+  shell.await_out("done");
+  CHECK(name() == "other");
+  shell.finish();
+  CHECK(!procfs.status(shell.pid(), kept));
 }
 
 TEST_CASE("the processes of a recorded /proc are read") {
