@@ -31,7 +31,22 @@ std::vector<std::string> facts_of(const Description& about, std::int64_t start_n
   return facts;
 }
 
-std::string anomalies_of(const Reader& reader) {
+/// Some kernels leave a few switches a second unannounced, and each spoils one turn on a CPU.
+bool is_slight(Anomaly anomaly, std::uint64_t count, TimeRange extent) {
+  constexpr double few = 10;
+  const auto seconds =
+      (static_cast<double>(extent.last_ns) - static_cast<double>(extent.first_ns)) / 1e9;
+  return (anomaly == Anomaly::switches_missed || anomaly == Anomaly::thread_state_gaps) &&
+         static_cast<double>(count) <= few * (1 + seconds);
+}
+
+std::string_view loss_of(std::size_t anomaly, std::uint64_t count, TimeRange extent) {
+  if (anomaly_table.at(anomaly).severity == Severity::info)
+    return "none";
+  return is_slight(static_cast<Anomaly>(anomaly), count, extent) ? "slight" : "serious";
+}
+
+std::string anomalies_of(const Reader& reader, TimeRange extent) {
   const auto counts = read_stats(reader.database());
   std::vector<std::string> items;
   for (std::size_t i = 0; i < counts.size(); ++i)
@@ -39,7 +54,7 @@ std::string anomalies_of(const Reader& reader) {
       items.push_back(object_of({{"name", text_of(anomaly.name)},
                                  {"count", count_of(counts.at(i))},
                                  {"description", text_of(anomaly.description)},
-                                 {"serious", truth_of(anomaly.severity != Severity::info)}}));
+                                 {"loss", text_of(loss_of(i, counts.at(i), extent))}}));
   return array_of(items);
 }
 
@@ -66,7 +81,7 @@ std::string of_recording(const CallStore& store, TimeRange range, std::string_vi
       object_of({{"title", text_of(title)},
                  {"facts", texts_of(facts_of(reader.description(), extent.first_ns))},
                  {"finished", truth_of(reader.description().finished)},
-                 {"anomalies", anomalies_of(reader)},
+                 {"anomalies", anomalies_of(reader, extent)},
                  {"from", integer_of(range.first_ns - scope.origin_ns)},
                  {"to", integer_of(range.last_ns - scope.origin_ns)},
                  {"ticks", ticks.value_or("null")},

@@ -19,13 +19,14 @@ constexpr std::size_t most_listed_figures = 12'000;
 constexpr std::size_t most_tick_bins = 10'000;
 constexpr std::size_t most_held_figures = 4'000'000;
 
-/// Leaves out raw readings, and the figures of single cores and packages.
+/// Leaves out raw readings, the figures of single cores and packages, and a command's wall time,
+/// which is the page's axis.
 Frame shown_columns(const Frame& frame) {
   Frame shown;
   shown.tick = frame.tick;
   shown.set_rows(frame.shared_rows());
   for (const auto& [column, figures] : frame.series())
-    if (column->whole() && column->section != Section::reading)
+    if (column->whole() && column->section != Section::reading && column->name != "wall_seconds")
       std::ranges::copy(figures, shown.add(column).begin());
   return shown;
 }

@@ -106,6 +106,29 @@ TEST_CASE("a chart stacks its targets, and paints what is unknown in a colour of
   CHECK(contains(page.browser.text("#summary tbody"), "15.00 J^+"));
 }
 
+TEST_CASE("the summary calls a mean a mean") {
+  auto frames = story_ticks();
+  const auto threads = make_column({Section::field, "threads", "", Total::mean});
+  for (double count = 0; auto& frame : frames)
+    frame.add(threads)[targets_row] = {++count};
+  CHECK(contains(Opened{page_of(frames)}.browser.text(".card"), "mean threads\n4.500"));
+}
+
+TEST_CASE("a few unseen switches get a note, and other losses a warning") {
+  const auto remarks = [](const std::string& name, int count, const std::string& style) {
+    const Recorded recorded;
+    recorded.write(story_ticks());
+    recorded.alter(fmt::format("UPDATE stats SET value = {} WHERE name = '{}'", count, name));
+    const recording::Reader reader{recorded.path};
+    return Opened{page::of_recording(recording::CallStore{reader}, {}, "story")}.browser.text(
+        "header " + style);
+  };
+  CHECK(contains(remarks("switches_missed", 20, ".note"), "unseen: switches_missed 20"));
+  CHECK(remarks("switches_missed", 20, ".warning").empty());
+  CHECK(contains(remarks("switches_missed", 2000, ".warning"), "switches_missed 2,000"));
+  CHECK(contains(remarks("readings_lost", 1, ".warning"), "readings_lost 1"));
+}
+
 TEST_CASE("each chart has a switch") {
   const Opened page{whole_story()};
   const auto titles = [&] { return page.browser.text("#charts .track:not([hidden]) h3"); };

@@ -6,12 +6,20 @@
  * @property {string} title
  * @property {string[]} facts
  * @property {boolean} finished
- * @property {{name: string, count: number, description: string, serious: boolean}[]} anomalies
+ * @property {Anomaly[]} anomalies
  * @property {number} from
  * @property {number} to
  * @property {?Ticks} ticks
  * @property {?Threads} threads
  * @property {Profile[]} profiles
+ */
+
+/**
+ * @typedef {object} Anomaly
+ * @property {string} name
+ * @property {number} count
+ * @property {string} description
+ * @property {'none'|'slight'|'serious'} loss
  */
 
 /**

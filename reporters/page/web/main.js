@@ -2,7 +2,7 @@
 
 import {addCharts} from './charts.js';
 import {readData} from './data.js';
-import {addSection, element} from './dom.js';
+import {addSection, element, note} from './dom.js';
 import {addExperiment} from './experiment.js';
 import {capital, grouped} from './format.js';
 import {Lanes} from './lanes.js';
@@ -14,25 +14,27 @@ import {addSummary} from './summary.js';
 import {addThreads} from './threads.js';
 import {knownMeasures, ticksActivity} from './ticks.js';
 
-/** @param {string} title @param {string[]} facts @param {string[]} warnings */
-function addHeader(title, facts, warnings = []) {
+/** @param {string} title @param {string[]} facts @param {import('./dom.js').Child[]} remarks */
+function addHeader(title, facts, remarks = []) {
   document.title = `${title} · Ergon`;
-  document.body.append(element('header', {}, element('h1', {}, title),
-      element('p', {class: 'note'}, facts.join(' · ')),
-      ...warnings.map(text => element('p', {class: 'warning'}, text))));
+  document.body.append(
+      element('header', {}, element('h1', {}, title), note(facts.join(' · ')), ...remarks));
 }
 
 /** @param {import('./data.js').Recording} recording */
-function warningsOf({finished, anomalies}) {
-  const losses =
-      anomalies.filter(({serious}) => serious).map(({name, count}) => `${name} ${grouped(count)}`);
+function remarksOn({finished, anomalies}) {
+  const warning = (/** @type {string} */ text) => element('p', {class: 'warning'}, text);
+  const [serious, slight] =
+      ['serious', 'slight'].map(kind => anomalies.filter(({loss}) => loss === kind)
+                                    .map(({name, count}) => `${name} ${grouped(count)}`)
+                                    .join(', '));
   return [
-    finished ?
-        '' :
-        'This recording was still being written or was cut short, so its last second may be missing and its losses are unknown.',
-    losses.length > 0 ? `Some data was lost: ${losses.join(', ')}. The end of the page says more.` :
-                        '',
-  ].filter(Boolean);
+    !finished &&
+        warning(
+            'This recording was still being written or was cut short, so its last second may be missing and its losses are unknown.'),
+    serious && warning(`Some data was lost: ${serious}. The end of the page says more.`),
+    slight && note(`A few context switches went unseen: ${slight}.`),
+  ];
 }
 
 /** @param {import('./data.js').Recording['anomalies']} anomalies */
@@ -52,7 +54,7 @@ function addRecording(recording) {
   const range = new ChosenRange(recording.from, recording.to);
   const lanes = threads && new Lanes(threads);
   const timed = profiles.find(profile => profile.slices > 0);
-  addHeader(recording.title, recording.facts, warningsOf(recording));
+  addHeader(recording.title, recording.facts, remarksOn(recording));
   // A few long ticks say less of when things happened than threads or calls do.
   const fine = ticks && (ticks.starts.length >= 50 || !(lanes || timed));
   const activity = (ticks && fine && ticksActivity(ticks, range.all, knownMeasures(ticks)[0])) ||

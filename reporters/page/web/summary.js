@@ -8,6 +8,14 @@ import {Bins, knownMeasures, leadingRow, levelOf, rowColor, rowLabel} from './ti
 /** @typedef {import('./data.js').TickRow} TickRow */
 /** @typedef {import('./table.js').Column<TickRow>&{marks?: string}} SummaryColumn */
 
+/**
+ * Any total other than a sum says what it is, so that a mean is not taken for a count.
+ * @param {import('./data.js').Measure} measure
+ */
+function totalTitle({title, total}) {
+  return {sum: '', mean: 'mean ', min: 'lowest ', max: 'highest ', last: 'last '}[total] + title;
+}
+
 /** @param {import('./data.js').Ticks} ticks @param {?Bins} bins Null for all the time. */
 function figureColumns(ticks, bins) {
   const seconds = bins ? bins.seconds : ticks.seconds.reduce((a, b) => a + b);
@@ -30,7 +38,8 @@ function figureColumns(ticks, bins) {
       return {title, key, signs, show, marks: measure.marks};
     };
     const hasPower = measure.unit === 'J' && measure.total === 'sum';
-    return hasPower ? [column(measure), column(levelOf(measure), seconds)] : [column(measure)];
+    const whole = column({title: totalTitle(measure), unit: measure.unit});
+    return hasPower ? [whole, column(levelOf(measure), seconds)] : [whole];
   });
 }
 
@@ -50,7 +59,7 @@ export function addSummary(ticks, range) {
       addSection('summary', 'Summary', element('span', {class: 'hint'}, rowLabel(ticks, leader)));
   const cards = section.appendChild(element('div', {class: 'cards'}));
   /** @type {SortedTable<TickRow>} */
-  const table = new SortedTable(section, ticks.measures[knownMeasures(ticks)[0]].title, 8);
+  const table = new SortedTable(section, totalTitle(ticks.measures[knownMeasures(ticks)[0]]), 8);
   const notes = section.appendChild(note());
   const isTarget = (/** @type {TickRow} */ row) => row.role === 'charted' || row.role === 'listed';
   /** @type {SummaryColumn} */
