@@ -125,13 +125,18 @@ void CustomPlan::add_expressions() {
     auto declaration = all[declarations_.size()];
     for (const auto& input : text.inputs())
       (lists(names, input) ? declaration.consumes : declaration.events).push_back(input);
+    auto fields = declaration.consumes;
+    std::erase_if(fields,
+                  [&](const auto& name) { return name == interval_name || !lists(fields_, name); });
     const auto value = declaration.outputs.front();
     const auto expression = compile_expression(text);
-    add(declaration,
-        {.name = "the expression " + value.name,
-         .make = [=](const Host& /*host*/) { return make_expression_formula(value, expression); },
-         .outputs = {value_column(value, expression)},
-         .trusted = true});
+    add(declaration, {.name = "the expression " + value.name,
+                      .make =
+                          [=](const Host& /*host*/) {
+                            return make_expression_formula(value, expression, fields);
+                          },
+                      .outputs = {value_column(value, expression)},
+                      .trusted = true});
   }
 }
 

@@ -124,15 +124,22 @@ private:
 
 class ExpressionFormula : public Formula {
 public:
-  ExpressionFormula(const Value& value, std::shared_ptr<const Derivation> expression)
-      : column_{make_column({Section::value, value.name, value.unit})},
+  ExpressionFormula(const Value& value, std::shared_ptr<const Derivation> expression,
+                    std::vector<std::string> fields)
+      : unchecked_fields_{std::move(fields)},
+        column_{make_column({Section::value, value.name, value.unit})},
         expression_{std::move(expression)} {}
 
-  void apply(Frame& frame, Diagnostics& /*diagnostics*/) override {
+  void apply(Frame& frame, Diagnostics& diagnostics) override {
     expression_->evaluate(frame, frame.put(column_));
+    for (const auto& field : std::exchange(unchecked_fields_, {}))
+      if (find_named(frame, field).empty())
+        diagnostics.notice("the expression " + column_->name + " is unknown without " + field +
+                           ", which is not measured here");
   }
 
 private:
+  std::vector<std::string> unchecked_fields_;
   ColumnPtr column_;
   std::shared_ptr<const Derivation> expression_;
 };
@@ -149,8 +156,9 @@ const ExpressionText* expression_of(const Column& column) {
 }
 
 std::unique_ptr<Formula> make_expression_formula(const Value& value,
-                                                 std::shared_ptr<const Derivation> expression) {
-  return std::make_unique<ExpressionFormula>(value, std::move(expression));
+                                                 std::shared_ptr<const Derivation> expression,
+                                                 std::vector<std::string> fields) {
+  return std::make_unique<ExpressionFormula>(value, std::move(expression), std::move(fields));
 }
 
 } // namespace ergon

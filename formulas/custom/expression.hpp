@@ -15,8 +15,10 @@ inline constexpr std::size_t most_custom_formulas = 256;
 /// Returns the text that a column is computed from, or null if it is no expression's.
 [[nodiscard]] const ExpressionText* expression_of(const Column& column);
 
-/// The formula that puts an expression's results in a column.
+/// The formula that puts an expression's results in a column. It says which of `fields`, among its
+/// inputs, the first frame lacks.
 [[nodiscard]] std::unique_ptr<Formula>
-make_expression_formula(const Value& value, std::shared_ptr<const Derivation> expression);
+make_expression_formula(const Value& value, std::shared_ptr<const Derivation> expression,
+                        std::vector<std::string> fields = {});
 
 } // namespace ergon

@@ -61,6 +61,14 @@ TEST_CASE_FIXTURE(TwoTicks, "custom: an expression may use the watts that the ou
   CHECK(summary_of(out, "db")["values"]["per_watt"] == doctest::Approx(400.0 / 3 - 1));
 }
 
+TEST_CASE_FIXTURE(TwoTicks, "custom: an expression says which field it lacks") {
+  const auto outcome =
+      replay({"--expression", "cost=kwh*0.3", "--expression", "busy=cpu_seconds/seconds"});
+  CHECK(summary_of(outcome.out, "db")["values"]["cost"] == nullptr);
+  CHECK(contains(outcome.err, "the expression cost is unknown without kwh"));
+  CHECK(!contains(outcome.err, "busy"));
+}
+
 TEST_CASE("custom: a recording keeps values, and its report totals each as the monitor did") {
   const Scratch scratch;
   const std::string file = scratch.path() / "run.ergon";
