@@ -41,6 +41,12 @@ ColumnPtr value_column(const Value& value, std::shared_ptr<const Derivation> der
                       .derivation = std::move(derivation)});
 }
 
+/// Outputs that join ticks without the expression, as Prometheus does, must not add up a ratio.
+bool adds_up(const Derivation& expression, const std::vector<ColumnPtr>& inputs) {
+  return is_additive(expression) &&
+         std::ranges::all_of(inputs, [](const auto& input) { return input->total == Total::sum; });
+}
+
 } // namespace
 
 CustomPlan::CustomPlan(const MonitorSettings& settings, const PowerInputs& inputs,
@@ -186,6 +192,9 @@ void CustomPlan::connect(std::size_t formula) {
     std::ranges::copy_if(
         other.outputs, std::back_inserter(step.inputs),
         [&](const ColumnPtr& column) { return lists(declaration.consumes, column->name); });
+  for (auto& output : step.outputs)
+    if (output->derivation && !adds_up(*output->derivation, step.inputs))
+      output = value_column({output->name, output->unit, Total::mean}, output->derivation);
   for (const auto& event : declaration.events)
     if (!live_ && !lists(recorded_events_, event))
       step.notices.push_back(step.name + " needs the event " + printable(event) +

@@ -3,6 +3,7 @@
 #include <ergon/bus/system/shared_library.hpp>
 #include <ergon/formulas/custom/row_formula.hpp>
 
+#include <array>
 #include <cfenv>
 #include <muParserDLL.h>
 #include <muParserDef.h>
@@ -94,6 +95,23 @@ public:
       figures[row] = evaluate_row(row);
   }
 
+  /// Tries pairs of points in general position, from far below any real figure to far above.
+  [[nodiscard]] bool is_additive() const {
+    const std::lock_guard lock{mutex_};
+    const auto at = [&](double first, double second) {
+      for (std::size_t input = 0; input < variables_.size(); ++input) {
+        const auto place = static_cast<double>(input);
+        variables_[input] = first * std::pow(1 + place, 4) + second / std::pow(1 + place, 3);
+      }
+      return api_.evaluate(parser_.get());
+    };
+    return std::ranges::all_of(std::array{1e-9, 1.0, 1e15}, [&](double size) {
+      const double one = at(size, 0);
+      const double other = at(0, size);
+      return std::abs(at(size, size) - one - other) <= 1e-9 * (std::abs(one) + std::abs(other));
+    });
+  }
+
 private:
   Figure evaluate_row(std::size_t row) const {
     Figure result;
@@ -153,6 +171,10 @@ std::shared_ptr<const Derivation> compile_expression(const ExpressionText& text)
 const ExpressionText* expression_of(const Column& column) {
   const auto* compiled = dynamic_cast<const CompiledExpression*>(column.derivation.get());
   return compiled != nullptr ? &compiled->text() : nullptr;
+}
+
+bool is_additive(const Derivation& expression) {
+  return dynamic_cast<const CompiledExpression&>(expression).is_additive();
 }
 
 std::unique_ptr<Formula> make_expression_formula(const Value& value,

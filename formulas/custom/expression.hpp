@@ -15,6 +15,9 @@ inline constexpr std::size_t most_custom_formulas = 256;
 /// Returns the text that a column is computed from, or null if it is no expression's.
 [[nodiscard]] const ExpressionText* expression_of(const Column& column);
 
+/// Whether a compiled expression of sums is the sum of its results, as a ratio is not.
+[[nodiscard]] bool is_additive(const Derivation& expression);
+
 /// The formula that puts an expression's results in a column. It says which of `fields`, among its
 /// inputs, the first frame lacks.
 [[nodiscard]] std::unique_ptr<Formula>

@@ -204,6 +204,7 @@ std::string TicksPart::measure_json(std::size_t position) const {
   return object_of({{"title", text_of(title_of(measure), 200)},
                     {"unit", text_of(column.unit, 20)},
                     {"total", text_of(totals.at(static_cast<std::size_t>(column.total)))},
+                    {"derived", truth_of(column.derivation != nullptr)},
                     {"marks", words_of(marks)},
                     {"stacks", truth_of(column.total == Total::sum && disjoint)},
                     {"gaps", array_of(gaps_[position])}});

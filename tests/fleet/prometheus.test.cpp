@@ -215,6 +215,26 @@ TEST_CASE("promtool accepts a page with every kind of figure") {
   check_with_promtool(page);
 }
 
+TEST_CASE("an expression is accumulated only if that gives its value on the totals") {
+  const std::map<std::string, bool> adds_up{{"linear=3*seconds - cpu_seconds/2", true},
+                                            {"twice=2*linear", true},
+                                            {"ratio=cpu_seconds/seconds", false},
+                                            {"percent=100*ratio", false},
+                                            {"offset=seconds+1", false},
+                                            {"capped=min(seconds,1e6)", false},
+                                            {"greater=max(seconds,cpu_seconds)", false}};
+  Words arguments{"monitor", "--all", "-i", "10ms", "--backend", "procfs", "--prometheus", "0"};
+  for (const auto& [expression, adds] : adds_up)
+    arguments = arguments + Words{"--expression", expression};
+  const Started ergon{ergon_with(arguments)};
+  const auto page = scrape_after_ticks(served_address(ergon));
+  for (const auto& [expression, adds] : adds_up) {
+    const auto name = fmt::format("{{name=\"{}\"}}", expression.substr(0, expression.find('=')));
+    CHECK(contains(page, "ergon_machine_value" + name));
+    CHECK_MESSAGE(contains(page, "ergon_machine_value_accumulated" + name) == adds, expression);
+  }
+}
+
 TEST_CASE("a bare port is open on loopback alone, and a scrape measures nothing") {
   Started ergon{ergon_with({"monitor", "--all", "-i", "24h", "--prometheus", "0"}), User::ordinary};
   const auto address = served_address(ergon);

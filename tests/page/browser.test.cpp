@@ -114,6 +114,20 @@ TEST_CASE("the summary calls a mean a mean") {
   CHECK(contains(Opened{page_of(frames)}.browser.text(".card"), "mean threads\n4.500"));
 }
 
+TEST_CASE("a ratio is that of the totals, and is neither added up nor charted by the second") {
+  const Scratch folder;
+  const std::string file = folder.path() / "ratio.ergon";
+  REQUIRE(run(ergon_with({"record", "-o", file, "-i", "10ms", "--expression",
+                          "seven=(seconds*7)/seconds", "-e", "page-faults", "--", "sleep", "0.1"}))
+              .status == 0);
+  const Opened page{run(ergon_with({"report", file, "--html", "-"})).out};
+  CHECK(contains(page.browser.text(".card"), "\nseven\n7"));
+  page.browser.press("w");
+  CHECK(contains(page.browser.await("#summary th", "mean seven"), "energy"));
+  CHECK(page.browser.evaluate("parseFloat(document.querySelector('#summary td:last-child')"
+                              ".textContent)") == "7");
+}
+
 TEST_CASE("a few unseen switches get a note, and other losses a warning") {
   const auto remarks = [](const std::string& name, int count, const std::string& style) {
     const Recorded recorded;

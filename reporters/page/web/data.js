@@ -39,6 +39,7 @@
  * @property {string} title
  * @property {string} unit
  * @property {'sum'|'mean'|'min'|'max'|'last'} total
+ * @property {boolean} derived Its total for all the time is an expression of other totals.
  * @property {string} marks
  * @property {boolean} stacks Whether the targets add up, with nothing counted twice.
  * @property {number[]} gaps The bins in which some of it is unknown.

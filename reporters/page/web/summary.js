@@ -38,7 +38,10 @@ function figureColumns(ticks, bins) {
       return {title, key, signs, show, marks: measure.marks};
     };
     const hasPower = measure.unit === 'J' && measure.total === 'sum';
-    const whole = column({title: totalTitle(measure), unit: measure.unit});
+    const whole = column({
+      title: measure.derived && !bins ? measure.title : totalTitle(measure),
+      unit: measure.unit
+    });
     return hasPower ? [whole, column(levelOf(measure), seconds)] : [whole];
   });
 }

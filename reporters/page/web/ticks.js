@@ -67,7 +67,7 @@ export function levelOf(measure) {
   if (total !== 'sum')
     return {title, unit};
   if (unit === 'J')
-    return {title: title.replace(/energy$/, 'power'), unit: 'W'};
+    return {title: `${title.replace(/ ?energy$/, '')} power`.trim(), unit: 'W'};
   if (unit === 's')
     return title === 'CPU time' ? {title: 'CPU use', unit: 'CPUs'} : {title, unit: 's/s'};
   return {title, unit: `${unit}/s`};
