@@ -22,6 +22,9 @@ RegionPower::RegionPower(const RegionSettings& settings, bool hardware_counters)
   const bool metered = std::ranges::count(inputs.metered, package_device) > 0;
   const auto built_in = power_formula_names();
   const bool custom = std::ranges::count(built_in, settings.power.formula) == 0;
+  if (!custom && !(settings.custom.expressions.empty() && settings.custom.formulas.empty()))
+    throw UsageError{"a region has no values, so a custom formula can only give its joules; name "
+                     "it as the formula"};
   // The monitor refuses a name that is no custom formula's either.
   const auto name = custom ? "" : choose_power_formula(settings.power, inputs).name;
   const bool shares = name == "learned" || name == "share";

@@ -286,6 +286,8 @@ TEST_CASE("regions refuse what can never work, and name it") {
   using doctest::Contains;
   CHECK_THROWS_WITH_AS(Regions({.events = {{"page-fault"}}}), Contains("page-faults"), UsageError);
   CHECK_THROWS_WITH_AS(Regions({.resolution = 1ms}), Contains("at least 4 ms"), UsageError);
+  CHECK_THROWS_WITH_AS(Regions({.custom = {.expressions = {"unseen=1"}}}), Contains("no values"),
+                       UsageError);
   RegionSettings many{.events = test::Words{}};
   while (many.events->size() <= most_region_events)
     many.events->push_back(std::to_string(many.events->size()));
