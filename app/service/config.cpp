@@ -143,6 +143,7 @@ std::string with_place(const MonitorConfig& config, std::string_view message) {
   };
   const auto quotes = [&](const ConfigLine& line) {
     return message.find("'" + printable(line.value) + "'") != std::string_view::npos ||
+           message.find(" " + printable(line.value) + ": ") != std::string_view::npos ||
            (line.value.find('/') != std::string::npos &&
             message.find(printable(line.value)) != std::string_view::npos);
   };

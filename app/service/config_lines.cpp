@@ -83,6 +83,9 @@ std::vector<ConfigLine> split_config(std::string_view text, const std::string& f
 }
 
 std::vector<std::string> split_list(std::string_view value) {
+  // As TOML, YAML and JSON write a list. A kernel thread's name in brackets has no quotes.
+  if (value.starts_with('[') && value.ends_with(']') && value.find_first_of("\"'") != nowhere)
+    value = value.substr(1, value.size() - 2);
   std::vector<std::string> items;
   while (!value.empty()) {
     auto item = trim_spaces(take_until(value, ','));

@@ -98,6 +98,7 @@ TEST_CASE("a file reads the same however it was saved or spelled") {
     wide += {letter, '\0'};
   for (const auto& text :
        Words{plain, wide, "\xef\xbb\xbf# note\r\nFormat=JSON\r\n\r\n[ a ]\r\napp=one,t w o",
+             "format = \"json\"\napp = [\"one\", 't w o']\n",
              "--format: json ; note\r[a] # note\r\tapp = 'one' # note\rapp = \"t w o\"\r",
              "format = json\nall = no\nper_core = Yes\napp = \"one\" ,\xc2\xa0t w o\xc2\xa0\n"})
     CHECK_MESSAGE((summarised_in(run_config(text).out) == Words{"one", "t w o"}), text);
