@@ -103,7 +103,8 @@ export function leadingRow(ticks) {
  * @param {Ticks} ticks
  */
 export function knownMeasures(ticks) {
-  const energy = (/** @type {number} */ measure) => Number(ticks.measures[measure].unit === 'J');
+  const energy = (/** @type {number} */ measure) =>
+      Number(ticks.measures[measure].title.endsWith('energy'));
   return [...ticks.measures.keys()]
       .filter(measure => ticks.rows.some(row => row.totals[measure] !== null))
       .sort((a, b) => energy(b) - energy(a));
