@@ -39,6 +39,13 @@ po::options_description to_boost(const Options& options) {
   reject_name("option", typed.substr(0, typed.find('=')), names);
 }
 
+/// An empty value is most often a shell variable that was not set. Only a command may be none.
+void refuse_empty(const po::option_description& option) {
+  if (const auto wanted = option.format_parameter(); wanted != "COMMAND")
+    throw UsageError{
+        fmt::format("--{} takes {}, but its value is empty", option.long_name(), wanted)};
+}
+
 std::optional<double> nanoseconds_in(std::string_view unit) {
   static const std::map<std::string_view, double> units{
       {"ns", 1},   {"us", 1e3},   {"ms", 1e6},   {"s", 1e9},    {"sec", 1e9},
@@ -88,8 +95,11 @@ Arguments::Arguments(const Options& options, std::span<const std::string> words,
                             .style(style)
                             .extra_style_parser(take_rest)
                             .run();
-    for (const auto& option : parsed.options)
+    for (const auto& option : parsed.options) {
+      if (!option.string_key.empty() && !option.value.empty() && option.value[0].empty())
+        refuse_empty(known.find(option.string_key, false));
       given_.emplace_back(option.string_key, option.value.empty() ? "" : option.value[0]);
+    }
   } catch (const po::unknown_option& error) {
     reject_option(error.get_option_name(), known);
   } catch (const po::error& error) {

@@ -130,6 +130,8 @@ MonitorSettings monitor_settings(const Arguments& arguments) {
   MonitorSettings settings;
   if (arguments.has("events"))
     settings.events = split_event_list(fmt::to_string(fmt::join(arguments.all("events"), ",")));
+  if (settings.events && settings.events->empty())
+    throw UsageError{"--events takes the names of events, and was given none"};
   settings.period = arguments.duration("interval").value_or(settings.period);
   settings.per_core = arguments.has("per-core");
   auto& power = settings.power;

@@ -40,6 +40,7 @@ TEST_CASE("a mistyped word names the nearest right one and exits 2") {
 TEST_CASE("a value that cannot be right names its option and exits 2") {
   check_refused({"monitor"}, 2, "nothing to measure");
   check_refused({"monitor", ""}, 2, "empty name");
+  check_refused({"monitor", "x", "-e", " ,"}, 2, "--events takes the names");
   check_refused({"monitor", "x", "-i", "1x"}, 2, "--interval takes a time");
   check_refused({"monitor", "x", "-i", "0"}, 2, "--interval takes a time");
   check_refused({"monitor", "x", "-i", "10us"}, 2, "at least 1ms");

@@ -51,6 +51,7 @@ void try_bad_values(const Scratch& folder, const Words& line, const std::string&
     words.insert(std::ranges::find(words, "--"), {option, value});
     const auto outcome = run_bounded(folder, words);
     CHECK((outcome.status != 0 || !refused));
+    CHECK((!value.empty() || (outcome.status == 2 && contains(outcome.err, "is empty"))));
     CHECK_FALSE(contains(outcome.err, "\x1b[2J"));
   }
 }
