@@ -108,7 +108,7 @@ std::vector<int> CounterSet::tasks() const {
 
 double CounterSet::read(const Receiver& receive, const TimeReceiver& receive_time) {
   double ran_ns = 0;
-  stalled_ = false;
+  stalled_ = behind_ = false;
   for (auto& unit : units_) {
     const double unit_ns = read_unit(unit, receive, receive_time);
     stalled_ = stalled_ || (unit.task == -1 && !unit.groups.empty() && unit_ns == 0);
@@ -136,8 +136,10 @@ double CounterSet::read_unit(Unit& unit, const Receiver& receive,
   std::array<CounterReading, largest_group> readings;
   for (auto& [index, cpu, core, software, members] : unit.groups) {
     // A read fails while a child is being born or dying. The next one makes up for it.
-    if (!source_.read(members[0].handle, std::span{readings}.first(members.size())))
+    if (!source_.read(members[0].handle, std::span{readings}.first(members.size()))) {
+      behind_ = true;
       continue;
+    }
     if (software && receive_time)
       receive_time(core, since(readings[0].running_ns, members[0].seen.running_ns));
     for (std::size_t i = 0; i < members.size(); ++i) {

@@ -41,6 +41,9 @@ public:
   /// Whether the latest read found a CPU's counters stopped, as they are once it has been offline.
   [[nodiscard]] bool stalled() const { return stalled_; }
 
+  /// Whether the latest read failed for some counter, whose figures the next one then includes.
+  [[nodiscard]] bool behind() const { return behind_; }
+
   void close(int task);
 
 private:
@@ -82,6 +85,7 @@ private:
   std::vector<Unit> units_;
   int error_ = 0;
   bool stalled_ = false;
+  bool behind_ = false;
 };
 
 } // namespace ergon

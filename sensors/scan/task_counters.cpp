@@ -131,11 +131,15 @@ void TaskCounters::reconcile(Family& family, double ran_ns, bool ended, Taken ta
     mark_uncounted(family.plus);
   const double before_ns = family.unexplained_ns;
   const double balance_ns = before_ns + ran_ns - family.credited_cpu_ns;
+  if (family.counters->behind()) {
+    family.unexplained_ns = balance_ns;
+    return;
+  }
   // While it runs, all that was taken from the machine may explain a surplus. Its last stretch has
   // no other witness, and bears only its share.
   const double excuse_ns = ended ? ran_ns * taken.share : std::min(ran_ns, taken.ns);
-  family.unexplained_ns = balance_ns > 0 ? std::max(balance_ns - excuse_ns, 0.0)
-                                         : std::max(balance_ns, -reconciling_slack_ns);
+  // A deficit is time that the counters never saw, and must not be taken off a later stretch.
+  family.unexplained_ns = std::max(balance_ns - excuse_ns, 0.0);
   // A child's last stretch can reach /proc one read late, so only a lasting surplus is real.
   const double lasting_ns = std::min(before_ns, family.unexplained_ns) - reconciling_slack_ns;
   const double found_ns = ended ? family.unexplained_ns : lasting_ns;
@@ -187,6 +191,9 @@ void TaskCounters::cover_rows(Scanned& process, bool for_children, bool baseline
                                         for_children ? Inheritance::all : Inheritance::threads};
   family->last_missed_pid = scanner_.procfs().last_pid();
   const int error = family->counters.emplace(plan_, *setup_.source, placement).error();
+  // The first counter on a machine takes tens of milliseconds to open, and the process runs on.
+  if (const auto cpu_ns = scanner_.procfs().cpu_ns(process.pid))
+    family->unexplained_ns = std::max(*cpu_ns - process.credited_own[usage::cpu_ns], 0.0);
   if (error != 0) {
     diagnostics.count(Anomaly::counter_opens_failed, 1);
     diagnostics.notice("some processes' counters are unknown: " + explain_open_failure(error));

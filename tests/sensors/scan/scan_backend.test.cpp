@@ -4,6 +4,7 @@
 #include <ergon/sensors/scan/machine_sensor.hpp>
 #include <ergon/tests/support/fake_procfs.hpp>
 #include <ergon/tests/support/property.hpp>
+#include <ergon/tests/support/scripted_counters.hpp>
 #include <ergon/tests/support/support.hpp>
 
 #include <algorithm>
@@ -20,8 +21,8 @@ struct ScannedProcfs {
     procfs.put_times(0, 0, 0);
   }
 
-  void watch(const Selection& selection) {
-    counters.emplace(setup, "procfs").start(1, selection, heard);
+  void watch(const Selection& selection, const char* backend = "procfs") {
+    counters.emplace(setup, backend).start(1, selection, heard);
     machine.emplace(setup).start(1, selection, heard);
     tick(Phase::baseline);
   }
@@ -86,6 +87,47 @@ TEST_CASE_FIXTURE(ScannedProcfs, "a parent that never waits does not eat later c
     CHECK(tick()["app"] == 0);
   procfs.put({.pid = 10, .comm = "app", .reaped_cpu = 100});
   CHECK(tick()["app"] == 98);
+}
+
+TEST_CASE_FIXTURE(ScannedProcfs, "time that perf counters did not see is not lost at the end") {
+  struct SlowToOpen : ScriptedCounters {
+    std::function<void()> meanwhile;
+    bool readable = true;
+    bool read(int leader, std::span<CounterReading> readings) override {
+      return readable && ScriptedCounters::read(leader, readings);
+    }
+    int open(const perf_event_attr& attributes, int task, int cpu, int leader) override {
+      if (task == 10)
+        meanwhile();
+      return ScriptedCounters::open(attributes, task, cpu, leader);
+    }
+  };
+  const auto source = std::make_shared<SlowToOpen>();
+  source->meanwhile = [&] { procfs.put({.pid = 10, .comm = "app", .cpu = 3}); };
+  setup.source = source;
+  setup.events = {hardware_event("A", 1)};
+  watch({{Target::app("app")}}, "perf");
+  procfs.put({.pid = 10, .comm = "app"});
+  tick();
+  const auto counter = [&]() -> auto& {
+    return *std::ranges::find(source->counters, 10, &ScriptedCounters::Counter::task);
+  };
+  long used = 0;
+  SUBCASE("it ends before the next tick") {}
+  SUBCASE("it lives through a tick") {
+    procfs.put({.pid = 10, .comm = "app", .cpu = 14});
+    counter().reading = {1, 100'000'000, 100'000'000};
+    used = tick()["app"] - 1; // A further hundredth that only /proc saw.
+  }
+  SUBCASE("a read fails, as it does while a child is born") {
+    procfs.put({.pid = 10, .comm = "app", .cpu = 14});
+    source->readable = false;
+    used = tick()["app"];
+    source->readable = true;
+  }
+  procfs.remove(10);
+  counter().reading = {1, 200'000'000, 200'000'000};
+  CHECK(used + tick()["app"] == 23);
 }
 
 TEST_CASE_FIXTURE(ScannedProcfs, "the machine's CPU time leaves out stolen time, and adds up") {
