@@ -15,7 +15,8 @@ constexpr std::uint64_t no_group = std::numeric_limits<std::uint32_t>::max();
 HwpcEvent hwpc_event(const ColumnPtr& named) {
   // libpfm4 takes any letter case, and a PMU's name before the event's.
   const auto pmu_end = named->name.find("::");
-  const auto name = lower_case(named->name).substr(pmu_end == std::string::npos ? 0 : pmu_end + 2);
+  auto name = lower_case(named->name).substr(pmu_end == std::string::npos ? 0 : pmu_end + 2);
+  std::ranges::replace(name, ' ', '_');
   const auto reading = [](std::string_view column, const char* unit) {
     return make_column({Section::reading, std::string{column}, unit});
   };
@@ -33,9 +34,8 @@ HwpcEvent hwpc_event(const ColumnPtr& named) {
 
 } // namespace
 
-bool HwpcEvents::update(const ColumnCatalog& catalog) {
-  const auto added = catalog.columns().subspan(events_.size());
-  for (const auto& column : added) {
+void HwpcEvents::update(const ColumnCatalog& catalog) {
+  for (const auto& column : catalog.columns().subspan(events_.size())) {
     auto event = hwpc_event(column);
     const auto same = [&](const HwpcEvent& old) {
       return old.column && event.column && *old.column == *event.column;
@@ -44,11 +44,41 @@ bool HwpcEvents::update(const ColumnCatalog& catalog) {
       throw Error{fmt::format("the input spells the event {} in two ways", excerpt(column->name))};
     events_.push_back(std::move(event));
   }
-  return !added.empty();
+}
+
+void HwpcEvents::separate_groups(Record& record) const {
+  const auto is_joined = [&](const Sample& sample) {
+    for (auto i = sample.first_value + 1; i < sample.end_value; ++i)
+      if (events_[record.values[i].column].role != events_[record.values[i - 1].column].role)
+        return true;
+    return false;
+  };
+  if (std::ranges::none_of(record.samples, is_joined))
+    return;
+  const auto values = std::exchange(record.values, {});
+  for (const auto& sample : std::exchange(record.samples, {}))
+    add_groups(std::span{values}.subspan(sample.first_value, sample.end_value - sample.first_value),
+               sample, record);
+}
+
+/// A join fills the cells of the groups that a row lacks with nothing, or with zeros.
+void HwpcEvents::add_groups(std::span<const Value> values, Sample sample, Record& record) const {
+  std::set<Role> roles;
+  for (const auto& value : values)
+    if (const auto role = events_[value.column].role;
+        value.figure.value > 0 || (role == Role::core && record.kind != Kind::machine))
+      roles.insert(role);
+  if (roles.empty())
+    roles.insert(values.empty() ? Role::core : events_[values.front().column].role);
+  for (const auto role : roles) {
+    std::ranges::copy_if(values, std::back_inserter(record.values),
+                         [&](const Value& value) { return events_[value.column].role == role; });
+    // The row has one pair of times, which are those of the target's own counters.
+    record.end_sample(std::exchange(sample, {sample.socket, sample.cpu}));
+  }
 }
 
 Slot HwpcEvents::slot_of(const PendingTick& tick, const Entry& entry) {
-
   auto role = Role::core;
   // The sensor writes a group's events in no fixed order, so the lowest number stands for it.
   auto group = no_group;

@@ -22,8 +22,10 @@ struct Slot {
 /// Knows the events of the reports, and numbers their groups.
 class HwpcEvents {
 public:
-  /// Returns whether the catalog had events that were not known.
-  bool update(const ColumnCatalog& catalog);
+  void update(const ColumnCatalog& catalog);
+
+  /// Splits each sample that has events of several roles, as a row of joined tables has.
+  void separate_groups(Record& record) const;
 
   /// By their numbers in the catalog.
   [[nodiscard]] std::span<const HwpcEvent> all() const { return events_; }
@@ -34,6 +36,7 @@ public:
   [[nodiscard]] std::size_t cpu_slot_of(const Entry& entry);
 
 private:
+  void add_groups(std::span<const Value> values, Sample sample, Record& record) const;
   std::size_t slot_number(std::uint64_t group, const Sample& sample);
 
   std::vector<HwpcEvent> events_;

@@ -39,13 +39,16 @@ class HwpcFrames : public FrameMaker {
 public:
   explicit HwpcFrames(const Intake& intake) : intake_{intake} {}
 
+  void prepare(Record& record) override {
+    events_.update(intake_.columns);
+    events_.separate_groups(record);
+  }
+
   void fill(const TickWindow& window, Frame& frame, Diagnostics& diagnostics) override {
     const auto& tick = window.ticks().front();
-    const bool new_events = events_.update(intake_.columns);
     const auto cycles = cycles_of(tick);
     frame.tick.interval_ns = clock_.advance(window, events_, cycles.mean_tsc(), diagnostics);
-    if (new_events)
-      add_whole_columns();
+    add_whole_columns();
     if (!std::exchange(started_, true))
       std::ranges::for_each(window.ticks(), [&](const auto& ahead) { add_part_columns(ahead); });
     else
@@ -162,8 +165,12 @@ private:
     // Only the machine has the other groups, whichever report they are in.
     auto& timers = slot.role == Role::core ? entry.subject->timers : machine_timers_;
     make_room(timers, slot.number);
-    if (timers[slot.number].time_ns == tick.time_ns)
-      return count_repeat(diagnostics);
+    if (timers[slot.number].time_ns == tick.time_ns) {
+      // A join copies the machine's groups to the row of every target.
+      if (slot.role == Role::core || row == machine_row)
+        count_repeat(diagnostics);
+      return;
+    }
     const auto usage = clock_.use(entry.sample, timers[slot.number]);
     seen_.msr |= slot.role == Role::msr;
 
@@ -188,9 +195,10 @@ private:
 
   void add_energy(std::uint32_t event, int socket, double units) {
     const auto& places = places_[event];
-    // Every socket shows the same counter of the platform.
-    if (places.whole != no_series && places.parts.empty() &&
-        series_[places.whole].figures[machine_row].known())
+    // Every CPU shows the same counter of its socket, and every socket that of the platform.
+    const auto counter =
+        places.parts.empty() ? places.whole : places.parts[static_cast<std::size_t>(socket)];
+    if (counter != no_series && series_[counter].figures[machine_row].known())
       return;
     add_figure(places, socket, machine_row, {units / rapl_units_per_joule, Mark::measured});
   }

@@ -81,6 +81,7 @@ private:
       set_kind_by_name();
     if (origin_ == Origin::hwpc && record_.target == hwpc_other)
       return;
+    maker_->prepare(record_);
     if (window_.add(record_))
       return;
     diagnostics.count(Anomaly::input_records_late, 1);

@@ -92,6 +92,9 @@ class FrameMaker {
 public:
   virtual ~FrameMaker() = default;
 
+  /// Sees each record before it enters the window.
+  virtual void prepare(Record& /*record*/) {}
+
   /// Fills a frame that has its rows and time from the window's oldest tick.
   virtual void fill(const TickWindow& window, Frame& frame, Diagnostics& diagnostics) = 0;
 

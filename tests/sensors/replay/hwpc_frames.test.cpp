@@ -148,6 +148,29 @@ TEST_CASE("CSV files of groups are merged by time, and a missing socket leaves e
   CHECK(replayed.heard.times(Anomaly::input_ticks_incomplete) == 1);
 }
 
+TEST_CASE("a table that joins the groups gives each target its own row, and the meter once") {
+  const std::string header =
+      "timestamp,sensor,target,socket,cpu,cycles,Rapl Energy Pkg,time_enabled,time_running\n";
+  for (const std::string_view rows :
+       {"{0},h,a,0,0,10,,2e8,2e8\n{0},h,b,0,0,20,,5e8,5e8\n{0},h,all,0,0,,{1},1e9,1e9\n",
+        "{0},h,a,0,0,10,0,2e8,2e8\n{0},h,b,0,0,20,0,5e8,5e8\n{0},h,all,0,0,0,{1},1e9,1e9\n",
+        "{0},h,a,0,0,10,{1},2e8,2e8\n{0},h,b,0,0,5,{1},1e8,1e8\n{0},h,b,0,1,15,{1},4e8,4e8\n"}) {
+    CAPTURE(rows);
+    auto text = header;
+    for (const std::int64_t second : {1, 2})
+      text += fmt::format(fmt::runtime(rows), first_report_ms + 1000 * second, second << 32);
+    const Replayed replayed{text};
+    REQUIRE(replayed.joules() == Joules{1, 2});
+    CHECK(replayed.frames[1].tick.interval_ns == 1'000'000'000);
+    CHECK(replayed.cycles(1, 4).value == 10);
+    CHECK(replayed.cycles(1, 5).value == 20);
+    CHECK(replayed.cycles(1, machine_row).value == 30);
+    CHECK(replayed.cycles(1, machine_row).marks == Mark::none);
+    CHECK(replayed.seconds(1, 5).value == 0.5);
+    CHECK(replayed.heard.times(Anomaly::input_records_skipped) == 0);
+  }
+}
+
 TEST_CASE("the recorded servers give their published totals") {
   const auto folder = shared_data("power/recorded-servers");
   if (!folder)
