@@ -12,9 +12,19 @@ FormulaActor::FormulaActor(Runtime& runtime, const Topic<Frame>& input, Recipe<F
   const auto handle = [this, &journal](Frame& frame) {
     if (frame.tick.interval_ns > 0)
       formula_.call([&](Formula& formula) { formula.apply(frame, journal); });
-    next_stage_->publish(std::move(frame));
+    // A file's frames go on in bursts. One at a time, each would wake a thread for the next stage.
+    if (held_.emplace_back(std::move(frame)).tick.mergeable)
+      pass_on();
   };
-  subscription_ = subscribe(input, handle, merging_frames(journal));
+  auto policy = merging_frames(journal);
+  policy.after_burst = [this] { pass_on(); };
+  subscription_ = subscribe(input, handle, std::move(policy));
+}
+
+void FormulaActor::pass_on() {
+  for (auto& frame : held_)
+    next_stage_->publish(std::move(frame));
+  held_.clear();
 }
 
 } // namespace ergon

@@ -15,8 +15,11 @@ public:
                Journal& journal);
 
 private:
+  void pass_on();
+
   Supervised<Formula> formula_;
   ChannelPtr<Frame> next_stage_;
+  std::vector<Frame> held_;
   Registration subscription_;
 };
 

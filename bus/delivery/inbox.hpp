@@ -22,6 +22,9 @@ struct QueuePolicy {
 
   /// Called on the publisher's thread, with the queue locked. If empty, publishers always wait.
   std::function<Overflow(Message& newest, const Message& incoming)> on_full;
+
+  /// If set, the subscriber calls it when it has handled all that it took from the queue at once.
+  std::function<void()> after_burst;
 };
 
 /// One subscriber's bounded queue. The subscriber takes all that is queued at once, so a burst
@@ -76,6 +79,8 @@ public:
         if (open_)
           handler_(message);
     taken_.clear();
+    if (open_ && policy_.after_burst)
+      policy_.after_burst();
   }
 
 private:
