@@ -29,8 +29,17 @@ constexpr auto event_aliases = std::to_array<EventAlias>({
     {"CPU_CLK_THREAD_UNHALTED:REF_P", "CPU_CLK_UNHALTED:REF_P"},
 });
 
+/// libpfm4 takes any letter case, and a dot for a colon.
+bool same_spelling(std::string_view a, std::string_view b) {
+  const auto plain = [](unsigned char letter) {
+    return letter == '.' ? ':' : std::tolower(letter);
+  };
+  return std::ranges::equal(a, b, {}, plain, plain);
+}
+
 std::string_view generic_event(std::string_view name) {
-  const auto* alias = std::ranges::find(event_aliases, name, &EventAlias::name);
+  const auto* alias = std::ranges::find_if(
+      event_aliases, [&](const EventAlias& each) { return same_spelling(each.name, name); });
   return alias == event_aliases.end() ? name : alias->generic;
 }
 
@@ -41,11 +50,10 @@ bool is_cpu_frequency(double hz) {
 }
 
 /// HWPC recordings count reference cycles, at 100 MHz or at a nominal frequency that they omit.
-double hz_by_reference(const Frame& frame, double cycles, std::size_t row) {
+double hz_by_reference(double cycles, double reference_cycles) {
   constexpr double bus_hz = 1e8;
   constexpr double highest_turbo_ratio = 5;
-  const auto reference = find_counter(frame, "CPU_CLK_UNHALTED:REF_P");
-  const double ratio = reference.empty() ? NAN : cycles / reference[row].value;
+  const double ratio = cycles / reference_cycles;
   return ratio * (ratio > highest_turbo_ratio ? bus_hz : reference_hz);
 }
 
@@ -72,7 +80,7 @@ Needs needs_of(Signals signals) {
 }
 
 bool same_event(std::string_view a, std::string_view b) {
-  return a == b || generic_event(a) == generic_event(b);
+  return same_spelling(generic_event(a), generic_event(b));
 }
 
 std::span<const Figure> find_counter(const Frame& frame, std::string_view name) {
@@ -84,16 +92,41 @@ std::span<const Figure> find_counter(const Frame& frame, std::string_view name) 
   return {};
 }
 
-void Activity::read(const Frame& frame) {
-  seconds_ = frame.tick.seconds();
-  counts_[time_event] = frame.find(Section::field, columns::cpu_seconds);
+void Activity::find_columns(const Frame& frame) {
+  const auto series = frame.series();
+  const auto position_of = [&](std::span<const Figure> figures) {
+    const auto data = [](const Series& each) { return each.figures.data(); };
+    return static_cast<std::size_t>(std::ranges::find(series, figures.data(), data) -
+                                    series.begin());
+  };
+  positions_[time_event] = position_of(frame.find(Section::field, columns::cpu_seconds));
   for (std::size_t event = cycles_event; event < counts_.size(); ++event)
-    counts_[event] = find_counter(frame, priced_events[event]);
+    positions_[event] = position_of(find_counter(frame, priced_events[event]));
+  positions_[frequency_signal] = position_of(frame.find(Section::reading, "frequency_hz"));
+  positions_.back() = position_of(find_counter(frame, "CPU_CLK_UNHALTED:REF_P"));
+  columns_.clear();
+  for (const auto& each : series)
+    columns_.push_back(each.column);
+}
 
+void Activity::read(const Frame& frame) {
+  const auto series = frame.series();
+  if (!std::ranges::equal(series, columns_, {}, &Series::column))
+    find_columns(frame);
+  seconds_ = frame.tick.seconds();
+  for (std::size_t event = 0; event < counts_.size(); ++event)
+    counts_[event] = positions_[event] < series.size()
+                         ? std::span{series[positions_[event]].figures}
+                         : std::span<const Figure>{};
+
+  const auto value = [&](std::size_t position, std::size_t row) {
+    return position < series.size() ? series[position].figures[row].value : NAN;
+  };
   const auto whole = count(cycles_event, machine_row).known() ? machine_row : targets_row;
-  for (const double hz : {frame.at(machine_row, Section::reading, "frequency_hz").value,
-                          hz_by_reference(frame, count(cycles_event, whole).value, whole),
-                          count(cycles_event, whole).value / count(time_event, whole).value})
+  const double cycles = count(cycles_event, whole).value;
+  for (const double hz : {value(positions_[frequency_signal], machine_row),
+                          hz_by_reference(cycles, value(positions_.back(), whole)),
+                          cycles / count(time_event, whole).value})
     if (is_cpu_frequency(hz)) {
       speed_ = hz / reference_hz;
       break;

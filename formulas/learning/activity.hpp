@@ -80,8 +80,12 @@ public:
   void price_rows(const PerEvent& prices, std::size_t whole, std::span<Figure> rows) const;
 
 private:
+  void find_columns(const Frame& frame);
   [[nodiscard]] Figure count(std::size_t event, std::size_t row) const;
 
+  std::vector<ColumnPtr> columns_; ///< Of the frame that was searched last.
+  /// Among those, the priced events, the frequency and the reference cycles. Past them if absent.
+  std::array<std::size_t, priced_events.size() + 2> positions_{};
   std::array<std::span<const Figure>, priced_events.size()> counts_;
   double seconds_ = 1;
   double speed_ = 0; ///< Kept from earlier frames, as an idle CPU has no frequency to read.

@@ -8,6 +8,10 @@ namespace {
 
 constexpr double samples_per_band = 300;
 
+double squared(double number) {
+  return number * number;
+}
+
 } // namespace
 
 Learner::Learner(const LearnerSettings& settings) : settings_{settings}, weights_{settings.start} {
@@ -55,7 +59,8 @@ double Learner::blend(const Guesses& guesses) const {
   double sum = 0;
   double total_trust = 0;
   for (std::size_t i = 0; i < guesses.size(); ++i) {
-    const double trust = recent_errors_[i] > best ? std::pow(best / recent_errors_[i], 8) : 1;
+    const double accuracy = recent_errors_[i] > best ? best / recent_errors_[i] : 1;
+    const double trust = squared(squared(squared(accuracy)));
     sum += trust * (guesses[i] - guesses[0]);
     total_trust += trust;
   }
@@ -99,7 +104,8 @@ void Learner::learn(const PowerSample& sample) {
   if (!adopt_signals(sample.load.known) || is_glitch(sample))
     return;
   regression_->add(sample);
-  weights_ = regression_->fit();
+  if (regression_->is_stale())
+    weights_ = regression_->fit();
   if (!settings_.corrected)
     return;
   if (!neighbours_)

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <ergon/formulas/learning/plane.hpp>
 #include <ergon/formulas/learning/sample.hpp>
 #include <ergon/formulas/learning/weights.hpp>
 
@@ -20,11 +21,11 @@ public:
   void remember(const PowerSample& sample);
 
 private:
-  static constexpr int capacity = 96;
+  static constexpr int capacity = plane_points;
   /// The root of each event's rate, the change in load since the sample before, and the speed.
   static constexpr int axes = priced_events.size() + 2;
   using Place = std::array<float, axes>;
-  using PerSample = std::array<float, capacity>;
+  using PerSample = PerPoint;
 
   struct Offsets;
   [[nodiscard]] Place place_of(const Load& load) const;

@@ -62,7 +62,15 @@ void Regression::add(const PowerSample& sample) {
   term_by_term = kept * term_by_term + terms.lazyProduct(terms.transpose());
   term_by_watts = kept * term_by_watts + terms * sample.watts;
   band.squared_watts = kept * band.squared_watts + sample.watts * sample.watts;
+  const double surprise =
+      (sample.watts - terms.dot(TermVector{previous_.data()})) / previous_noise_;
+  news_ += sample.watts > highest_watts_ ? 1 : std::fmax(1, std::abs(surprise)) / band.samples();
   highest_watts_ = std::max(highest_watts_, sample.watts);
+}
+
+bool Regression::is_stale() const {
+  constexpr double most_news = 1.0 / 32;
+  return news_ >= most_news;
 }
 
 Regression::Prior Regression::prior(double quiet_watts) const {
@@ -174,6 +182,8 @@ Weights Regression::fit() {
       weights = plain;
   }
   previous_ = weights;
+  previous_noise_ = noise;
+  news_ = 0;
   constexpr double headroom = 1.3;
   return {weights, uses_, std::max(headroom * highest_watts_, start_ ? start_->max_watts : 0)};
 }

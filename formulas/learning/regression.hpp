@@ -19,6 +19,9 @@ public:
   /// At least one sample must have been added.
   [[nodiscard]] Weights fit();
 
+  /// Whether the samples added since the latest fit can have moved it noticeably.
+  [[nodiscard]] bool is_stale() const;
+
 private:
   struct Moments {
     std::array<double, term_count * term_count> term_by_term{};
@@ -57,6 +60,8 @@ private:
   std::array<Moments, band_count> bands_;
   double highest_watts_ = 0;
   Terms previous_{};
+  double previous_noise_ = 0;
+  double news_ = 0; ///< The part of a band that has come since, with large errors counting more.
   std::array<Held, 2> held_with_wake_;
   std::array<Held, 2> held_without_wake_;
 };

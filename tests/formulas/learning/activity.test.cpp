@@ -33,6 +33,12 @@ TEST_CASE("a count that cannot be true is unknown to the model") {
   CHECK(load.rates == PerEvent{0.5, 0, 0, 4});
 }
 
+TEST_CASE("an event is known in any spelling that libpfm4 takes") {
+  CHECK(same_event("cycles", "cpu_clk_unhalted.thread_p"));
+  CHECK(same_event("Instructions", "INST_RETIRED:ANY_P"));
+  CHECK_FALSE(same_event("cycles", "CPU_CLK_UNHALTED:REF_P"));
+}
+
 TEST_CASE("a target whose counter failed is priced by its CPU time") {
   Activity activity;
   auto frame = Ticked{}.cpu({1, 1, 2}).count("cycles", {5, 1, 2});
