@@ -131,6 +131,8 @@ std::optional<PowerPlan::Rating> PowerPlan::rating() const {
                 machine.budget.origin};
   if (model_.tdp_watts && rating.origin != "--tdp")
     rating = {*model_.tdp_watts, rating.threads, "the model file"};
+  if (!inputs_.machine_known && !model_.hardware_threads)
+    rating.origin += "; the threads are this machine's, unless a --model gives hardware_threads";
   const bool threads_known = model_.hardware_threads || budget_known();
   if (rating.watts <= 0 || rating.threads <= 0 || !threads_known)
     return std::nullopt;
