@@ -89,8 +89,9 @@ TEST_CASE("what a monitor wrote replays to the same totals, in each format that 
     const auto replayed = run(ergon_with({"replay", file, "--format", "json"}));
     INFO(replayed.err);
     check_ticks_add_up(replayed.out);
-    const auto joules = summary_of(replayed.out, "machine")["joules"].get<double>();
-    CHECK(joules == near(8, 0.3));
+    const auto machine = summary_of(replayed.out, "machine");
+    const auto joules = machine["joules"].get<double>();
+    CHECK(machine["watts"].get<double>() == near(20, 0.3));
     if (format == "json")
       CHECK(joules == near(summary_of(content_of(file), "machine")["joules"], 1e-6));
   }
