@@ -41,11 +41,12 @@ void share_out(std::span<Figure> rows, Figure total, double idle_joules) {
   const double active = total.value - idle;
   // The rows are read at slightly different moments, so the targets can exceed the machine.
   const double whole = rows[machine_row].known() ? rows[widest_row(rows)].value : NAN;
-  const double per_weight = whole <= 0 ? 0 : 1 / whole;
-  const double most = std::fmin(1.0, std::max(rows[targets_row].value * per_weight, 0.0));
+  // By division the whole is exactly 1, so no rounding is left over for the other row.
+  const auto part = [&](Figure row) { return whole <= 0 ? row.value * 0 : row.value / whole; };
+  const double most = std::fmin(1.0, std::max(part(rows[targets_row]), 0.0));
   const auto source = total.has(Mark::estimated) ? Mark::estimated : Mark::attributed;
   for (auto& row : rows)
-    row = {std::clamp(row.value * per_weight, 0.0, most) * active, row.marks | source};
+    row = {std::clamp(part(row), 0.0, most) * active, row.marks | source};
   rows[machine_row] = total;
   rows[other_row].value = active - rows[targets_row].value;
   rows[idle_row] = {idle, source};

@@ -55,6 +55,12 @@ doctest::Approx about(double value) {
 
 } // namespace
 
+TEST_CASE("where the targets are all that ran, no rounding is left over for other") {
+  Rig rig{{}, small_machine({"package"})};
+  for (int tick = 1; tick < 50; ++tick)
+    REQUIRE(rig(plain_tick({tick / 37.0, 0.3, 0})).figure(other_row).value == 0);
+}
+
 TEST_CASE("share gives out the reading above idle by CPU time") {
   Rig rig{{.model = sample_model("share")}, small_machine({"package"})};
   const auto frame = rig(Ticked{2}.cpu({2, 1, 1}).reading("package_joules", 100));
