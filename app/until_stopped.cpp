@@ -1,7 +1,5 @@
 #include <ergon/app/until_stopped.hpp>
 
-#include <ergon/sensors/system/startup_pages.hpp>
-
 #include <sys/eventfd.h>
 
 namespace ergon::app {
@@ -10,7 +8,6 @@ void monitor_until_stopped(Meter& meter, MonitorSettings settings, Signals& sign
   const Descriptor ended{::eventfd(0, EFD_CLOEXEC)};
   settings.on_end = [&ended] { ::eventfd_write(ended.number(), 1); };
   auto monitor = meter.monitor(std::move(settings));
-  release_startup_pages();
   signals.wait(ended.number());
   signals.wind_up([&] { monitor.stop(); });
   if (const auto failure = monitor.failure())

@@ -9,7 +9,6 @@
 #include <ergon/app/signals.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/sensors/system/files.hpp>
-#include <ergon/sensors/system/startup_pages.hpp>
 
 #include <atomic>
 #include <csignal>
@@ -130,7 +129,6 @@ private:
         newcomer.config->blame([&] { std::ignore = job.destination->open(); });
     next.exporters.renew_tokens();
     take_over(std::move(next), newcomers);
-    release_startup_pages();
   }
 
   void prepare(const MonitorConfig& config, Generation& next, std::vector<Newcomer>& newcomers) {
