@@ -3,6 +3,7 @@
 #include <ergon/bus/error.hpp>
 #include <ergon/bus/scheduling.hpp>
 #include <ergon/reporters/reports/latencies.hpp>
+#include <ergon/reporters/reports/waker_counts.hpp>
 
 #include <array>
 #include <map>
@@ -28,7 +29,7 @@ struct StateTally {
   std::int64_t switches = 0;
   Latencies latencies;
   std::map<FunctionId, Wait> waits;
-  std::map<std::size_t, std::int64_t> wakings; ///< By the waker's position in ThreadNames.
+  WakerCounts wakings;
 
   [[nodiscard]] std::int64_t ns_in(StateGroup group) const {
     return ns_by_group[static_cast<std::size_t>(group)];
@@ -43,8 +44,7 @@ struct StateTally {
     latencies.add(more.latencies);
     for (const auto& [function, wait] : more.waits)
       waits[function] = {waits[function].ns + wait.ns, waits[function].count + wait.count};
-    for (const auto& [waker, count] : more.wakings)
-      wakings[waker] += count;
+    wakings.add(more.wakings);
   }
 };
 

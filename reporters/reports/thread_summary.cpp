@@ -56,7 +56,7 @@ private:
   void tally(const StateRow& row, std::size_t thread);
   void note_running(const StateRow& row, std::size_t thread);
   [[nodiscard]] std::vector<Row> applications_of(std::size_t position);
-  [[nodiscard]] ThreadTotals totals_of(const StateTally& tally, const Row& application) const;
+  [[nodiscard]] ThreadTotals totals_of(StateTally& tally, const Row& application) const;
 
   const Reader& reader_;
   TimeRange range_;
@@ -130,7 +130,7 @@ void ThreadSummariser::tally(const StateRow& row, std::size_t thread) {
     wait = {wait.ns + ns, wait.count + 1};
   }
   if (row.waker_tid != unknown_tid && starts)
-    ++tally.wakings[names_.position_of(row.waker_tid, row.ts)];
+    tally.wakings.add({names_.position_of(row.waker_tid, row.ts), 1});
 }
 
 std::vector<Row> ThreadSummariser::applications_of(std::size_t position) {
@@ -144,7 +144,7 @@ std::vector<Row> ThreadSummariser::applications_of(std::size_t position) {
   return {{Kind::pid, std::to_string(thread.pid == 0 ? thread.tid : thread.pid)}};
 }
 
-ThreadTotals ThreadSummariser::totals_of(const StateTally& tally, const Row& application) const {
+ThreadTotals ThreadSummariser::totals_of(StateTally& tally, const Row& application) const {
   ThreadTotals totals{.application = application.name,
                       .kind = application.kind,
                       .running_ns = tally.ns_in(StateGroup::running),
@@ -166,12 +166,14 @@ ThreadTotals ThreadSummariser::totals_of(const StateTally& tally, const Row& app
   for (const auto& [function, wait] : tally.waits)
     totals.waits.push_back({std::string{names_.function(function)}, wait.ns, wait.count});
   totals.wakeups = 0;
-  for (const auto& [waker, count] : tally.wakings) {
+  const auto counts = tally.wakings.sum();
+  for (const auto& entry : counts)
+    *totals.wakeups += entry.count;
+  std::vector wakers(counts.begin(), counts.end());
+  keep_greatest(wakers, top_, &WakerCounts::Entry::count);
+  for (const auto& [waker, count] : wakers)
     totals.wakers.push_back({names_.thread(waker).tid, names_.thread(waker).name, count});
-    *totals.wakeups += count;
-  }
   keep_greatest(totals.waits, top_, &ThreadTotals::Wait::ns);
-  keep_greatest(totals.wakers, top_, &ThreadTotals::Waker::count);
   return totals;
 }
 
@@ -193,7 +195,7 @@ void ThreadSummariser::fill(ThreadSummary& summary) {
     totals.pid = thread.pid == 0 ? ThreadTotals::Known{} : thread.pid;
     totals.joules = energy_.share_of(position, 0);
   }
-  for (const auto& [key, application] : applications) {
+  for (auto& [key, application] : applications) {
     auto& totals =
         summary.applications.emplace_back(totals_of(application.tally, {key.first, key.second}));
     totals.threads = application.threads;

@@ -5,6 +5,7 @@
 #include <ergon/recording/threads/event_writer.hpp>
 #include <ergon/reporters/reports/latencies.hpp>
 #include <ergon/reporters/reports/thread_formats.hpp>
+#include <ergon/reporters/reports/waker_counts.hpp>
 #include <ergon/tests/support/property.hpp>
 
 #include <algorithm>
@@ -247,6 +248,22 @@ TEST_CASE("what a recording cannot say of threads is unknown") {
         R"("latency_estimated":false,"joules":null,"power_source":null,"flags":null,)"
         R"("blocking_functions":[],"wakers":[]})"
         "\n");
+}
+
+TEST_CASE("wakings are summed by waker, in whatever order they come") {
+  WakerCounts counts;
+  std::map<std::size_t, std::int64_t> expected;
+  for (std::size_t turn = 0; turn < 5000; ++turn) {
+    const auto waker = turn / 2 * (turn / 3) % 211;
+    counts.add({waker, 1});
+    expected[waker] += 2;
+  }
+  WakerCounts twice = counts;
+  twice.add(counts);
+  std::vector<std::pair<const std::size_t, std::int64_t>> summed;
+  for (const auto& [waker, count] : twice.sum())
+    summed.emplace_back(waker, count);
+  CHECK(std::ranges::equal(summed, expected));
 }
 
 TEST_CASE("percentiles are exact for few latencies, and within 0.4% for many") {
