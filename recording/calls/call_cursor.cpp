@@ -29,14 +29,26 @@ bool CallCursor::pass_whole(const CallBlock& block, const RunningClock* running,
   return true;
 }
 
-void CallCursor::enter(const CallBlock& block) {
+void CallCursor::enter(const CallBlock& block, const RunningClock* running) {
   tools_.store.read_events(block, calls_);
   position_ = {block.range.first_ns, 0, tools_.head.open};
   probe_ = tools_.head.slice.probe;
   next_event_ = 0;
   inside_ = true;
-  if (block.range.first_ns < from_ns_)
-    std::ignore = slice_until({from_ns_}, nullptr);
+  if (block.range.first_ns >= from_ns_)
+    return;
+  std::ignore = slice_until({from_ns_}, running);
+  adrift_ = running != nullptr;
+}
+
+/// Without Running rows, the CPU clock is taken to run evenly.
+std::int64_t CallCursor::cpu_between_readings(std::int64_t ns, const RunningClock* running) const {
+  const auto left_ns = calls_.cpu_ns[next_event_] - position_.cpu_ns;
+  if (running != nullptr)
+    return position_.cpu_ns + std::min(left_ns, running->at(ns) - running->at(position_.ts));
+  return position_.cpu_ns +
+         std::llround(static_cast<double>(left_ns) * static_cast<double>(ns - position_.ts) /
+                      static_cast<double>(calls_.events[next_event_].ts - position_.ts));
 }
 
 CallSlice& CallCursor::slice_until(Cut cut, const RunningClock* running) {
@@ -45,10 +57,14 @@ CallSlice& CallCursor::slice_until(Cut cut, const RunningClock* running) {
       std::ranges::partition_point(rest, [cut](const CallEvent& e) { return cut.follows(e.ts); }) -
       rest.begin()));
   const bool own_clock = !calls_.cpu_ns.empty();
-  running = own_clock ? nullptr : running;
   std::span<const std::int64_t> cpu_ns;
   if (own_clock) {
     cpu_ns = std::span{calls_.cpu_ns}.subspan(next_event_, events.size());
+    // What the thread has not run since the start, it used before that.
+    if (running != nullptr && !events.empty() && std::exchange(adrift_, false))
+      position_.cpu_ns =
+          std::max(position_.cpu_ns,
+                   cpu_ns.front() - running->at(events.front().ts) + running->at(position_.ts));
   } else if (running != nullptr) {
     running->read(events, tools_.cpu_ns);
     cpu_ns = tools_.cpu_ns;
@@ -63,12 +79,9 @@ CallSlice& CallCursor::slice_until(Cut cut, const RunningClock* running) {
   inside_ = has_more || (blocks_.empty() && !position_.open.empty());
   if (!inside_)
     return slice;
-  auto cpu_at_cut = running != nullptr ? running->at(cut.ns) : position_.cpu_ns;
-  // Between two readings, the CPU clock is taken to run evenly.
+  auto cpu_at_cut = running != nullptr && !own_clock ? running->at(cut.ns) : position_.cpu_ns;
   if (own_clock && has_more && cut.ns > position_.ts)
-    cpu_at_cut += std::llround(static_cast<double>(calls_.cpu_ns[next_event_] - position_.cpu_ns) *
-                               static_cast<double>(cut.ns - position_.ts) /
-                               static_cast<double>(calls_.events[next_event_].ts - position_.ts));
+    cpu_at_cut = cpu_between_readings(cut.ns, running);
   tools_.builder.extend(position_, cut.ns, cpu_at_cut);
   return slice;
 }
@@ -82,7 +95,7 @@ void CallCursor::advance(Cut cut, const RunningClock* running, const Take& take)
       blocks_ = blocks_.subspan(1);
       tools_.store.read_head(block, tools_.head);
       if (!cut.follows(block.range.last_ns) || !pass_whole(block, running, take))
-        enter(block);
+        enter(block, running);
       continue;
     }
     take(slice_until(cut, running));

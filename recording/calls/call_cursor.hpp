@@ -33,7 +33,8 @@ public:
   /// Starts before the events at `from_ns`.
   CallCursor(Tools& tools, const CallThread& thread, std::int64_t from_ns);
 
-  /// `running`, if there is one, stands in for a CPU clock that was not read.
+  /// `running`, if there is one, stands in for a CPU clock that was not read, and else says when
+  /// between two readings the time was used.
   void advance(Cut cut, const RunningClock* running, const Take& take);
 
   [[nodiscard]] bool finished() const { return blocks_.empty() && !inside_; }
@@ -41,13 +42,16 @@ public:
 private:
   [[nodiscard]] bool pass_whole(const CallBlock& block, const RunningClock* running,
                                 const Take& take);
-  void enter(const CallBlock& block);
+  void enter(const CallBlock& block, const RunningClock* running);
   [[nodiscard]] CallSlice& slice_until(Cut cut, const RunningClock* running);
+  [[nodiscard]] std::int64_t cpu_between_readings(std::int64_t ns,
+                                                  const RunningClock* running) const;
 
   Tools& tools_;
   std::span<const CallBlock> blocks_; ///< Those not entered yet.
   std::int64_t from_ns_;
   bool inside_ = false; ///< In the block of `calls_`, or after it in calls that never closed.
+  bool adrift_ = false; ///< It started between two readings of the CPU clock, before the next.
   ThreadCalls calls_;
   std::size_t next_event_ = 0;
   CallPosition position_;

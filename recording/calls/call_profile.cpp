@@ -246,7 +246,7 @@ CallTree call_tree(const CallStore& store, const ProfileScope& asked) {
   if (scope.range.first_ns > scope.range.last_ns)
     return ledger.tree(clock);
 
-  const bool use_states = !sampled && !store.has_cpu_clock() && reader.extent(streams::scheduling);
+  const bool use_states = !sampled && reader.extent(streams::scheduling);
   Windows windows{store, scope.range, sampled || use_states || store.has_cpu_clock()};
   std::optional<SampleFeeder> samples;
   std::optional<CallFeeder> calls;

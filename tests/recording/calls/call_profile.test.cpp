@@ -69,6 +69,21 @@ TEST_CASE("calls that come with their thread's CPU clock get joules from it") {
   });
 }
 
+TEST_CASE(
+    "between two readings of the CPU clock, time is used in the ticks in which the thread ran") {
+  CallStory story{{{2, Mark::estimated}, {0, Mark::estimated}, {8, Mark::estimated}}};
+  story.step(10, 0, "long", 50);
+  story.step(10, 29, "", 60);
+  story.runs(10, 0, 2);
+  story.runs(10, 21, 29);
+  story.cpu_seconds = 0.2;
+  live_and_stored(story, [](const CallTree& tree) { check_joules(tree, {{"long", 10}}); });
+  const Stored stored{story.frames()};
+  for (const auto& [from, to, used] : {std::array{0, 20, 2}, {12, 19, 0}, {22, 30, 7}, {1, 25, 5}})
+    CHECK(call_tree(stored.store, {{from * tenth_ns, to * tenth_ns}}).total().cpu_ns ==
+          used * tenth_ns);
+}
+
 TEST_CASE("without CPU time, joules are null") {
   auto story = usual_story();
   story.scheduled = false;
