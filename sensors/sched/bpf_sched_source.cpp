@@ -119,8 +119,13 @@ private:
     auto tail = cpu.tail;
     if (tail == head)
       return;
-    for (; tail != head && ring[tail & (capacity_ - 1)].ts <= until; ++tail)
-      add_events(ring[tail & (capacity_ - 1)], static_cast<int>(id), harvest.events);
+    for (; tail != head && ring[tail & (capacity_ - 1)].ts <= until; ++tail) {
+      const auto& record = ring[tail & (capacity_ - 1)];
+      // An unseen switch is dated back, perhaps to before the wakings that precede it here.
+      if (record.state == '?')
+        harvest.end_run();
+      add_events(record, static_cast<int>(id), harvest.events);
+    }
     std::atomic_ref{cpu.tail}.store(tail);
     harvest.end_run();
   }

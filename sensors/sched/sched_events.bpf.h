@@ -103,21 +103,34 @@ static __always_inline __u64 waiting_function(void* context, const struct sched_
   return 0;
 }
 
+// Some kernels give no event for the switches away from certain tasks. The task that followed shows
+// when it leaves, and its CPU time in this turn tells when it came in.
+static __always_inline void write_unseen_switch(struct sched_cpu* cpu, __u32 id,
+                                                struct task_struct* task, __u32 tid) {
+  enum { MAX_RT_PRIO = 100 }; // Real-time tasks keep no such figure.
+  const __u64 now = bpf_ktime_get_ns();
+  const __u64 ran_ns = task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime;
+  const bool dated = tid != 0 && task->prio >= MAX_RT_PRIO && ran_ns < now - cpu->switched_ns;
+  const struct sched_record unseen = {.ts = dated ? now - ran_ns : now,
+                                      .tid = cpu->running_tid,
+                                      .state = '?',
+                                      .other = dated ? tid : 0};
+  if (dated || cpu->running != 0)
+    write_record(cpu, id, &unseen);
+}
+
 SEC("tp_btf/sched_switch")
 int BPF_PROG(sched_on_switch, bool preempt, struct task_struct* prev, struct task_struct* next) {
   const __u32 id = bpf_get_smp_processor_id();
   struct sched_cpu* cpu = sched_cpu(id);
   if (!cpu)
     return 0;
-  // Some kernels give no event for the switches away from certain tasks.
-  if (cpu->running != 0 && cpu->running != prev->pid) {
-    const struct sched_record unseen = {
-        .ts = bpf_ktime_get_ns(), .tid = cpu->running_tid, .state = '?'};
-    write_record(cpu, id, &unseen);
-  }
   __u32 leaving = 0;
   if (is_followed(cpu, prev))
     leaving = cpu->running == prev->pid ? cpu->running_tid : visible_tid(prev);
+  if (cpu->announced != 0 && cpu->announced != prev->pid + 1)
+    write_unseen_switch(cpu, id, prev, leaving);
+  cpu->announced = next->pid + 1;
   const __u32 entering = is_followed(cpu, next) ? visible_tid(next) : 0;
   cpu->running = entering ? next->pid : 0;
   cpu->running_tid = entering;
@@ -129,6 +142,7 @@ int BPF_PROG(sched_on_switch, bool preempt, struct task_struct* prev, struct tas
   const char letter = !leaving ? 'R' : preempt ? '+' : state_letter(prev, state);
   struct sched_record record = {
       .ts = bpf_ktime_get_ns(), .tid = leaving, .state = letter, .other = entering};
+  cpu->switched_ns = record.ts;
   if (letter == 'S' || letter == 'D') {
     record.io_wait = BPF_CORE_READ_BITFIELD(prev, in_iowait);
     if (cpu->scheduler_end != 0 && (letter == 'D' || may_unwind(cpu, leaving, record.ts)))

@@ -19,7 +19,7 @@ struct sched_record {
   __u64 ts;
   __u64 function; // The address that a waiting thread will return to, or 0.
   __u32 tid : 24;
-  __u32 state : 8; // The kernel's letter, '+' for R+, '?' if it left unseen, or 0 for a waking.
+  __u32 state : 8; // The kernel's letter, '+' for R+, '?' for an unseen switch, 0 for a waking.
   __u32 other : 24;
   __u32 io_wait : 8;
 };
@@ -49,7 +49,9 @@ struct sched_cpu {
   __u64 functions_skipped;
   __u32 running;     // The followed thread that came in last, in the first PID namespace,
   __u32 running_tid; // and in ours, where it has no number any more when it leaves for good.
-  __u64 padding[4];
+  __u64 announced;   // The pid of whichever task came in last, plus 1.
+  __u64 switched_ns; // The time of the latest switch that was written.
+  __u64 padding[2];
   __u64 allowances[SCHED_ALLOWANCES];
 };
 
