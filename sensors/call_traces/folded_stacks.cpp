@@ -15,12 +15,14 @@ bool is_folded_remark(Text line) {
   return line.empty() || line == "#" || line.starts_with("# ") || line.starts_with("// ");
 }
 
-/// Leaves the stack in `line`.
-std::optional<double> eat_folded_count(Text& line) {
-  constexpr double most = 1e18;
-  const auto count = parse_number<double>(eat_word_back(line));
+/// Leaves the stack in `line`. A whole count keeps all its 64 bits.
+std::optional<long double> eat_folded_count(Text& line) {
+  const auto word = eat_word_back(line);
   skip_blanks_back(line);
-  return count && *count >= 0 && *count <= most ? count : std::nullopt;
+  if (const auto whole = parse_number<std::uint64_t>(word))
+    return *whole;
+  const auto count = parse_number<double>(word);
+  return count && *count >= 0 && std::isfinite(*count) ? count : std::nullopt;
 }
 
 Symbol folded_symbol(Text name) {
@@ -95,6 +97,7 @@ void read_folded(TraceText& text, CallLog& log, Diagnostics& diagnostics) {
   std::uint64_t number = 0;
   std::uint64_t skipped = 0;
   bool rounded = false;
+  bool paired = true;
   for (auto lines = text.next_lines(); !lines.empty(); lines = text.next_lines()) {
     while (!lines.empty()) {
       ++number;
@@ -104,6 +107,10 @@ void read_folded(TraceText& text, CallLog& log, Diagnostics& diagnostics) {
         continue;
       if (const auto count = eat_folded_count(line)) {
         rounded = rounded || *count != std::round(*count);
+        if (*count > limits::weight.most)
+          limits::weight.refuse();
+        if (auto rest = line; paired && (!eat_folded_count(rest) || rest.empty()))
+          paired = false;
         if (const auto samples = std::llround(*count); samples > 0)
           log.add({0, samples, paths.stack_of(line), track, CallRecord::Type::counted});
       } else if (skipped++ == 0) {
@@ -113,6 +120,11 @@ void read_folded(TraceText& text, CallLog& log, Diagnostics& diagnostics) {
     }
   }
   diagnostics.count(Anomaly::call_records_skipped, skipped);
+  if (paired && log.size() > 1)
+    diagnostics.notice(text.name() +
+                       " ends every line in two numbers, as difffolded.pl does, and the "
+                       "first was taken as a part of the name; import each profile by itself, and "
+                       "use `report --diff`");
   if (rounded)
     diagnostics.notice(text.name() + " has counts with fractions, which were rounded");
 }

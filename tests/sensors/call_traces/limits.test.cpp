@@ -35,7 +35,12 @@ TEST_CASE("import limits: a stack may be as deep as the limit, and no deeper, in
 }
 
 TEST_CASE("import limits: counts and times that no sum could hold are not taken") {
-  check_refused(times_over("a;b 1e18\n", 5), "samples, or nanoseconds in samples");
+  for (const auto& text : {times_over("a;b 1e18\n", 5), times_over("a;b 4e18\n", 2),
+                           times_over("a;b 4000000000000000001\n", 1), times_over("a;b 1e300\n", 1),
+                           "a 1\na;b " + times_over("9", 30)})
+    check_refused(text, "samples, or nanoseconds in samples");
+  CHECK(imported("a;b 4e18\n").folded() == "a;b 4000000000000000000\n");
+  CHECK(imported("a;b 3999999999999999999\n").folded() == "a;b 3999999999999999999\n");
   check_refused("app-1 [000] 9000000000.000000: sched_waking: comm=a pid=2 prio=1\n", "no event");
 }
 

@@ -52,6 +52,11 @@ TEST_CASE("folded stacks: a bad line is counted, and prose and tables are refuse
     CHECK_THROWS_WITH_AS(imported(text), doctest::Contains("holds no event"), Error);
 }
 
+TEST_CASE("folded stacks: two counts on every line get a notice") {
+  CHECK(imported("a;b 1 2\na;c 3 4\n").heard.said("two numbers"));
+  CHECK(!imported("a;worker 1 2\na;c 4\n").heard.said("two numbers"));
+}
+
 TEST_CASE("perf stacks: every form of a head and a frame gives the same sample") {
   const std::string stack = "\n\t ffffffff8100 read+0x1f ([kernel.kallsyms])\n"
                             "\t 4005b1 f(int (*)()) (/my (old) bin (deleted))\n\n";
