@@ -15,6 +15,9 @@ namespace {
 
 using Element = simdjson::dom::element;
 
+/// For a sample that took no CPU time. With 0, the time of the whole profile would be unknown.
+constexpr std::int64_t least_weight_ns = 1;
+
 template <class Type>
 std::optional<Type> got(simdjson::simdjson_result<Element> element) {
   Type value{};
@@ -132,7 +135,15 @@ void JsonSamples::add_chunk(const std::string& id, std::int64_t ts, std::uint32_
     profile.now_ns = ts;
     profile.track = track;
   }
-  const auto part = data["cpuProfile"];
+  add_part(profile, got<Element>(data["cpuProfile"]).value_or(data), data);
+}
+
+void JsonSamples::add_profile(std::uint32_t track, const Element& whole) {
+  Profile profile{true, nanoseconds_of(whole["startTime"]).value_or(0), track};
+  add_part(profile, whole, whole);
+}
+
+void JsonSamples::add_part(Profile& profile, const Element& part, const Element& data) {
   for (const auto& node : elements_of(part["nodes"]))
     define_node(profile, node);
   const auto samples = elements_of(part["samples"]);
@@ -151,8 +162,8 @@ void JsonSamples::add_chunk(const std::string& id, std::int64_t ts, std::uint32_
     const auto delta =
         index < deltas.size() ? nanoseconds_of(Element{deltas[index]}) : std::nullopt;
     if (node && delta)
-      profile.early.push_back(
-          {*delta, node_of(profile, *node), own(weights, *delta), own(counts, 1)});
+      profile.early.push_back({*delta, node_of(profile, *node),
+                               own(weights, std::max(*delta, least_weight_ns)), own(counts, 1)});
     else
       ++skipped_;
   }
@@ -172,8 +183,8 @@ void JsonSamples::take_steps(Profile& profile) {
     if (count > 1)
       log_.add({profile.now_ns, count, index, profile.track, CallRecord::Type::counted});
     else
-      log_.add({profile.now_ns, node.idle ? 0 : weight_ns, index, profile.track,
-                CallRecord::Type::sample});
+      log_.add({profile.now_ns, node.idle ? std::min(weight_ns, least_weight_ns) : weight_ns, index,
+                profile.track, CallRecord::Type::sample});
   }
 }
 

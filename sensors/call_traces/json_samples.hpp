@@ -25,6 +25,9 @@ public:
   void add_chunk(const std::string& id, std::int64_t ts, std::uint32_t track,
                  const simdjson::dom::element& data);
 
+  /// A whole profile by itself, as in a .cpuprofile file.
+  void add_profile(std::uint32_t track, const simdjson::dom::element& whole);
+
   void finish(Diagnostics& diagnostics);
 
 private:
@@ -57,6 +60,8 @@ private:
   std::uint32_t node_of(std::string_view id);
   std::uint32_t node_of(Profile& profile, std::int64_t id);
   void define_node(Profile& profile, const simdjson::dom::element& node);
+  void add_part(Profile& profile, const simdjson::dom::element& part,
+                const simdjson::dom::element& data);
   void take_steps(Profile& profile);
 
   CallLog& log_;

@@ -43,6 +43,14 @@ public:
       skip(json);
   }
 
+  void take_profile(std::string_view json) {
+    simdjson::dom::element profile;
+    if (parse(json).get(profile) != simdjson::SUCCESS || !profile["timeDeltas"].is_array())
+      return skip(json);
+    has_events_ = true;
+    samples_.add_profile(threads_.track_of("", ""), profile);
+  }
+
   void skip(std::string_view json) {
     if (skipped_++ == 0)
       first_skipped_ = shown_part(json);
@@ -189,6 +197,9 @@ public:
         text_.consume(*next == '[' ? 1 : 0);
         has_list_ = true;
         read_list(on_event_);
+      } else if (*next == '{' && starts_with_profile()) {
+        if (const auto profile = json_.take_value())
+          reader_.take_profile(*profile);
       } else if (*next == '{') {
         text_.consume(1);
         read_members([this](const std::string& key) { read_part(key); });
@@ -210,6 +221,12 @@ private:
     bool has_phase = false;
     parser_.parse_one(value, [&](const EventFields& event) { has_phase = !event.phase.empty(); });
     return has_phase;
+  }
+
+  /// V8 writes a profile's nodes first.
+  bool starts_with_profile() {
+    const auto rest = text_.rest().substr(0, 64);
+    return trim(rest.substr(1)).starts_with(R"("nodes")");
   }
 
   /// The parser takes many events at once. What it leaves of them is cut out one by one.

@@ -172,6 +172,28 @@ TEST_CASE("trace events: samples come from V8's profiles and from stackFrames") 
   CHECK(table.folded() == "h 1\nmain 1\nmain;g 2\n");
 }
 
+TEST_CASE("trace events: a V8 profile may be a file by itself") {
+  const std::string profile = R"json({
+    "nodes":[{"id":1,"callFrame":{"functionName":"(root)"},"children":[2]},
+      {"id":2,"callFrame":{"functionName":"f"},"children":[3]},{"id":3,"callFrame":{"functionName":"g"}}],
+    "startTime":100,"endTime":170,"samples":[3,2,3],"timeDeltas":[10,20,30]})json";
+  const auto trace = imported(profile);
+  CHECK(trace.folded() == "f 1\nf;g 2\n");
+  CHECK(trace.samples.at(1) == Sample{130'000, 0, 0, trace.samples[1].stack, 1, 20'000});
+  CHECK(trace.anomalies() == "");
+  CHECK_THROWS_WITH_AS(imported(profile.substr(0, 90)), doctest::Contains("cut short"), Error);
+  CHECK_THROWS_WITH_AS(imported(R"({"nodes":[],"links":[]})"), doctest::Contains("no trace events"),
+                       Error);
+}
+
+TEST_CASE("trace events: V8's idle, repeated and backward samples have a known weight") {
+  const auto trace = imported(R"json({"nodes":[{"id":1,"callFrame":{"functionName":"f"}},
+    {"id":2,"callFrame":{"functionName":"(idle)"}}],"samples":[1,2,1,1],"timeDeltas":[5,9,0,-1]})json");
+  std::vector<std::int64_t> weights;
+  std::ranges::transform(trace.samples, std::back_inserter(weights), &Sample::weight_ns);
+  CHECK(weights == std::vector<std::int64_t>{5000, 1, 1, 1});
+}
+
 TEST_CASE("trace events: the numbers of samples may be quoted, or have a point") {
   CHECK(imported(R"([{"ph":"P","name":"Profile","ts":1,"args":{"data":{"cpuProfile":{"nodes":[
       {"id":"1","callFrame":{"functionName":"a"}},{"id":2.0,"parent":"1","callFrame":{"functionName":"b"}}],
