@@ -63,6 +63,25 @@ double write_trace_events(const std::string& path, double megabytes, bool comple
   return calls;
 }
 
+/// The least that simdjson can do to read a trace: it takes the fields that make a call, and skips
+/// the rest. Returns a sum of them.
+double read_on_demand(simdjson::ondemand::parser& parser, const simdjson::padded_string& json) {
+  double sum = 0;
+  simdjson::ondemand::document document = parser.iterate(json);
+  for (simdjson::ondemand::object event : document["traceEvents"]) {
+    for (simdjson::ondemand::field field : event) {
+      const auto key = field.key();
+      if (key == "ts" || key == "dur")
+        sum += field.value().get_double().value();
+      else if (key == "pid" || key == "tid")
+        sum += static_cast<double>(field.value().get_int64().value());
+      else if (key == "ph" || key == "name")
+        sum += static_cast<double>(field.value().get_string().value().size());
+    }
+  }
+  return sum;
+}
+
 void import_trace_events(bool complete) {
   const double megabytes = trace_megabytes();
   const Scratch folder;
@@ -73,7 +92,15 @@ void import_trace_events(bool complete) {
   const auto json = simdjson::padded_string::load(trace);
   simdjson::dom::parser parser;
   const auto parse = [&] { return seconds_to([&] { parser.parse(json.value_unsafe()).value(); }); };
+  simdjson::ondemand::parser lazy_parser;
+  const auto read = [&] {
+    return seconds_to([&] {
+      if (read_on_demand(lazy_parser, json.value_unsafe()) < calls)
+        throw std::runtime_error{"simdjson missed calls"};
+    });
+  };
   parse();
+  read();
   const std::string peak = folder.path() / "peak";
   const auto import = [&] {
     return seconds_to([&] {
@@ -81,12 +108,14 @@ void import_trace_events(bool complete) {
                ergon_with({"import", trace, "-o", file, "--force"}));
     });
   };
-  const auto seconds = interleaved({import, parse}, rounds(3));
-  if (query_number(file, "SELECT sum(calls) FROM flat_profile") != calls)
+  const auto seconds = interleaved({import, parse, read}, rounds(3));
+  if (query_number(file, "SELECT count(*) FROM calls") != calls)
     throw std::runtime_error{"the import lost calls"};
   report(fmt::format("import of {:g} MB of {} events, {:.1f} million calls", megabytes,
                      complete ? "X" : "B and E", calls / 1e6),
-         "s", seconds[0], seconds[1], "simdjson alone");
+         "s", seconds[0], seconds[1], "simdjson's DOM");
+  report("the same", "s", seconds[0], seconds[2], "simdjson On-Demand");
+  fmt::print("simdjson's kernel is {}\n", simdjson::get_active_implementation()->name());
   report("its rate", "MB/s", megabytes / seconds[0]);
   report("its peak memory", "MB", std::stod(content_of(peak)) * 1024 / 1e6);
 }
