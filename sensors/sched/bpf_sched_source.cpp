@@ -76,6 +76,7 @@ public:
       lost += std::atomic_ref{cpus_.get()[id].lost}.load();
       skipped += std::atomic_ref{cpus_.get()[id].functions_skipped}.load();
     }
+    drained_until_ = until;
     harvest.lost += lost - std::exchange(lost_, lost);
     diagnostics.count(Anomaly::thread_state_gaps, std::exchange(unseen_, 0));
     diagnostics.count(Anomaly::wait_functions_skipped, skipped - std::exchange(skipped_, skipped));
@@ -121,13 +122,28 @@ private:
       return;
     for (; tail != head && ring[tail & (capacity_ - 1)].ts <= until; ++tail) {
       const auto& record = ring[tail & (capacity_ - 1)];
-      // An unseen switch is dated back, perhaps to before the wakings that precede it here.
       if (record.state == '?')
-        harvest.end_run();
-      add_events(record, static_cast<int>(id), harvest.events);
+        add_unseen_switch(record, static_cast<int>(id), harvest);
+      else
+        add_events(record, static_cast<int>(id), harvest.events);
     }
     std::atomic_ref{cpu.tail}.store(tail);
     harvest.end_run();
+  }
+
+  /// It is dated back, perhaps to before the wakings that precede it in its ring.
+  void add_unseen_switch(const sched_record& record, int cpu, SchedHarvest& harvest) {
+    const auto ts = static_cast<std::int64_t>(record.ts);
+    harvest.end_run();
+    // What has been handed on cannot be put right. So the state before this turn is given up, as by
+    // a second leaving, which the tracker counts. Else it would take in the turn's first part.
+    if (record.other != 0 && record.ts < drained_until_)
+      harvest.events.push_back(
+          SchedEvent::switched(ts, cpu, record.other, ThreadState::off_cpu, 0));
+    else
+      ++unseen_;
+    harvest.events.push_back(
+        SchedEvent::switched(ts, cpu, record.tid, ThreadState::off_cpu, record.other));
   }
 
   void add_events(const sched_record& record, int cpu, std::vector<SchedEvent>& events) {
@@ -137,7 +153,6 @@ private:
       return;
     }
     const auto state = state_of_letter(static_cast<char>(record.state));
-    unseen_ += state == ThreadState::off_cpu ? 1 : 0;
     events.push_back(SchedEvent::switched(ts, cpu, record.tid, state, record.other));
     if (state == ThreadState::blocked || record.function != 0 || record.io_wait != 0)
       events.push_back(SchedEvent::reason(ts, record.tid,
@@ -162,6 +177,7 @@ private:
   int descriptor_ = -1;
   std::uint32_t cpu_count_ = 0;
   std::uint32_t capacity_ = 0;
+  std::uint64_t drained_until_ = 0;
   std::uint64_t lost_ = 0;
   std::uint64_t skipped_ = 0;
   std::uint64_t unseen_ = 0;
