@@ -154,7 +154,10 @@ void PerfStacks::begin_sample(const EventLine& line, Text rest, bool timed) {
   tid_ = std::max(line.tid, 0);
   ts_ = line.ts;
   task_ = line.task;
-  head_frame_ = !is_tracepoint(event_) && add_frame(trim(has_event ? after : rest));
+  auto frame = has_event ? after : rest;
+  for (const Text field : {" ilen: ", " insn: ", " ABI:"})
+    frame = frame.substr(0, frame.find(field));
+  head_frame_ = !is_tracepoint(event_) && add_frame(trim(frame));
 }
 
 bool PerfStacks::add_frame(Text text) {

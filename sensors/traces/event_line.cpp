@@ -52,6 +52,11 @@ void eat_cpu_and_flags(Text& head, EventLine& line) {
   skip_blanks_back(head);
   if (eat_bracketed_cpu(head, line))
     return;
+  // perf's field `misc` says in letters where the CPU was.
+  if (!flags.empty() && flags.find_first_not_of("KUHGgMESp") == Text::npos) {
+    line.cpu = no_number;
+    return;
+  }
   // The latency format joins the CPU to the flags, and perf can leave both out.
   line.cpu = eat_number(flags);
   if (line.cpu == no_number || flags.empty() || flags.front() == '/') {

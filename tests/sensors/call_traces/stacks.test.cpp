@@ -64,7 +64,7 @@ TEST_CASE("perf stacks: every form of a head and a frame gives the same sample")
            "Web Content 7 [001]  5.000250:   1000 cpu-clock:pppH: " + stack,
            "Web Content 6/7  5.000250: cycles:" + stack, "Web Content     7  5.000250: " + stack,
            "# event : cycles\n#\nWeb Content     7 cpu_core/cycles/P: " + stack,
-           "Web Content     7 " + stack,
+           "Web Content     7 " + stack, "Web Content     7 K      5.000250: cycles:" + stack,
            ("Web Content     7 [001]          1 cycles:\nffffffff8100 read ([kernel.kallsyms])\n"
             "4005b1 f(int (*)()) (/my (old) bin (deleted))\n"),
            ("Web Content     7  5.000250: cycles:\n\t ffffffff8100 read ([kernel.kallsyms])\n"
@@ -80,6 +80,13 @@ TEST_CASE("perf stacks: every form of a head and a frame gives the same sample")
                               {"read", "[kernel.kallsyms]", Symbol::Origin::kernel}});
     CHECK(trace.anomalies() == "");
   }
+}
+
+TEST_CASE("perf stacks: instructions and registers after a frame are no part of its name") {
+  const std::string head = "         app     7  5.000250: 1 cycles:      4005b1 f+0x2 (/bin/app)";
+  CHECK(imported(head + " insn: 74 78\n" + head + " ilen: 2 insn: 74 78\n" + head +
+                 " ABI:2    AX:0x1\n")
+            .folded() == "f 3\n");
 }
 
 TEST_CASE("perf stacks: a sample without a stack or a name is kept, and says so") {
