@@ -40,8 +40,11 @@ void add_line(TextBuffer& text, std::string_view line) {
 std::string title_of(const Field& field) {
   if (field.column->section != Section::field)
     return printable(field.name);
-  constexpr std::array<std::pair<std::string_view, std::string_view>, 3> words{
-      {{"cpu_seconds", "CPU time"}, {"joules", "energy"}, {"watts", "power"}}};
+  constexpr std::array<std::pair<std::string_view, std::string_view>, 4> words{
+      {{"cpu_seconds", "CPU time"},
+       {"_seconds", " time"},
+       {"joules", "energy"},
+       {"watts", "power"}}};
   auto title = printable(field.name);
   for (const auto& [ending, word] : words)
     if (title.ends_with(ending))

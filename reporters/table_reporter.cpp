@@ -148,6 +148,8 @@ private:
             "{}", fmt::group_digits(static_cast<std::uint64_t>(std::round(figure.value))));
       figure.marks = shown_marks(field, figure);
       std::vector<std::string_view> words;
+      if (field.column->total == Total::mean && !field.column->derivation)
+        words.emplace_back("mean");
       for (const auto& [mark, name] : mark_names)
         if (figure.has(mark))
           words.push_back(name);

@@ -1,6 +1,7 @@
 #include <ergon/actors/commands/cautions.hpp>
 
 #include <ergon/bus/text.hpp>
+#include <ergon/reporters/table.hpp>
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -19,7 +20,7 @@ void warn_of_outliers(ExperimentResults& results, const CommandResults& command)
                       results.setup.warmup_runs == 0;
     results.warnings.push_back(fmt::format(
         "'{}' has outliers in {} ({} of {} runs, all kept); {}", printable(command.name),
-        measure_title(results.measures[*measure]), result.outliers, result.runs,
+        title_of(results.measures[*measure]), result.outliers, result.runs,
         cold ? "its first run cost most, so try --warmup" : "something may have disturbed it"));
     return;
   }
@@ -35,7 +36,7 @@ void warn_of_runs(ExperimentResults& results, const CommandResults& command) {
   warn("ran on a throttled CPU", std::ranges::count_if(command.runs, &RunFigures::throttled));
   for (std::size_t i = 0; i < results.measures.size(); ++i)
     if (command.measures[i].runs > 0 && results.measures[i].shown != Shown::watts)
-      warn("has no " + measure_title(results.measures[i]),
+      warn("has no " + title_of(results.measures[i]),
            command.runs.size() - command.measures[i].runs);
 }
 

@@ -3,7 +3,6 @@
 #include <ergon/bus/spelling.hpp>
 #include <ergon/bus/text.hpp>
 #include <ergon/reporters/experiments/renderers.hpp>
-#include <ergon/reporters/table.hpp>
 
 namespace ergon {
 
@@ -38,10 +37,6 @@ std::string render_experiment(const ExperimentResults& results, std::string_view
     if (name == format)
       return render(results);
   reject_name("format", format, experiment_format_names());
-}
-
-std::string measure_title(const Field& measure) {
-  return measure.path() == "wall_seconds" ? "wall time" : title_of(measure);
 }
 
 std::vector<std::string_view> names_of_marks(Mark marks) {

@@ -84,7 +84,4 @@ struct ExperimentResults {
 [[nodiscard]] std::string render_experiment(const ExperimentResults& results,
                                             std::string_view format);
 
-/// Returns what people call a measure, as "wall time".
-[[nodiscard]] std::string measure_title(const Field& measure);
-
 } // namespace ergon

@@ -67,7 +67,7 @@ GridRow grid_row(const ExperimentResults& results, const CommandResults& command
   const auto range = [](const auto& spell, double low, double high) {
     return std::isnan(low) ? "-" : spell(low) + " to " + spell(high);
   };
-  auto title = measure_title(measure);
+  auto title = title_of(measure);
   if (const auto marks = names_of_marks(shown_marks(measure, result.mean)); !marks.empty())
     title += fmt::format(" ({})", fmt::join(marks, ", "));
   GridRow cells{title, figure(result.mean.value), range(figure, result.low, result.high)};
@@ -93,7 +93,7 @@ std::string command_title(const ExperimentResults& results, std::size_t place) {
 /// Says how each command stands against the first, in the measure that ranks them.
 std::vector<std::string> ranking_lines(const ExperimentResults& results) {
   std::vector<std::string> lines;
-  const auto title = measure_title(results.measures.at(results.ranked_by));
+  const auto title = title_of(results.measures.at(results.ranked_by));
   for (std::size_t place = 1; place < results.commands.size(); ++place) {
     const auto& result = results.commands[place].measures[results.ranked_by];
     const auto finding =

@@ -2,6 +2,7 @@
 
 #include <ergon/reporters/readable.hpp>
 #include <ergon/tests/reporters/written.hpp>
+#include <ergon/tests/support/results.hpp>
 
 #include <algorithm>
 #include <sstream>
@@ -125,6 +126,16 @@ TEST_CASE("the table explains each sign once, when it first appears") {
             "  * scaled: extrapolated, as the counter ran for part of the time\n"
             "  ' user_only: leaves out kernel mode\n" +
             row);
+}
+
+TEST_CASE("a summary calls seconds a time, and a mean a mean") {
+  auto summary = firefox_summary();
+  summary.totals.add(make_column({Section::field, "blocked_seconds", "s"}))[first_target_row] = {2};
+  summary.totals.add(
+      make_column({Section::field, "threads", "", Total::mean}))[first_target_row] = {2.5};
+  const auto text = written({"table", false}, {firefox_frame()}, {"perf", "tdp"}, summary);
+  CHECK(contains(text, "2.000 s  blocked time\n"));
+  CHECK(contains(text, "2.5  threads (mean)\n"));
 }
 
 TEST_CASE("the summary of one row is a list, with what was lost and how it was measured") {
