@@ -25,6 +25,16 @@ std::optional<long double> eat_folded_count(Text& line) {
   return count && *count >= 0 && std::isfinite(*count) ? count : std::nullopt;
 }
 
+bool has_folded_count(Text line) {
+  return eat_folded_count(line) && !line.empty();
+}
+
+std::int64_t samples_in(long double count) {
+  if (count > limits::weight.most)
+    limits::weight.refuse();
+  return std::llround(count);
+}
+
 Symbol folded_symbol(Text name) {
   Symbol symbol;
   if (name.ends_with("_[k]") || name.ends_with("_[j]")) {
@@ -107,11 +117,8 @@ void read_folded(TraceText& text, CallLog& log, Diagnostics& diagnostics) {
         continue;
       if (const auto count = eat_folded_count(line)) {
         rounded = rounded || *count != std::round(*count);
-        if (*count > limits::weight.most)
-          limits::weight.refuse();
-        if (auto rest = line; paired && (!eat_folded_count(rest) || rest.empty()))
-          paired = false;
-        if (const auto samples = std::llround(*count); samples > 0)
+        paired = paired && has_folded_count(line);
+        if (const auto samples = samples_in(*count); samples > 0)
           log.add({0, samples, paths.stack_of(line), track, CallRecord::Type::counted});
       } else if (skipped++ == 0) {
         diagnostics.notice(fmt::format("{}, line {} is the first that does not end in a count: {}",
