@@ -146,7 +146,7 @@ std::vector<std::string> split_event_list(std::string_view list) {
   bool between_slashes = false;
   for (const char c : list) {
     between_slashes = between_slashes != (c == '/');
-    if (c == ',' && !between_slashes)
+    if ((c == ',' || c == ' ') && !between_slashes)
       names.emplace_back();
     else if (c != ' ')
       names.back() += c;

@@ -74,9 +74,9 @@ TEST_CASE("perf's usual aliases name the kernel's generic events") {
   CHECK(attributes_of("cycles:k").exclude_user + 0 == 1);
 }
 
-TEST_CASE("a list of events is split at commas, except within a PMU's terms") {
-  CHECK(split_event_list("cycles, cpu/event=1,umask=2/u,,cs") ==
-        std::vector<std::string>{"cycles", "cpu/event=1,umask=2/u", "cs"});
+TEST_CASE("a list of events is split at commas and spaces, except within a PMU's terms") {
+  CHECK(split_event_list("cycles, cpu/event=1, umask=2/u,,cs faults") ==
+        std::vector<std::string>{"cycles", "cpu/event=1,umask=2/u", "cs", "faults"});
 }
 
 TEST_CASE_FIXTURE(HybridSysfs, "a PMU's events are encoded as sysfs describes them") {
