@@ -89,18 +89,21 @@ void import_trace_events(bool complete) {
   const std::string file = folder.path() / "trace.ergon";
   const double calls = write_trace_events(trace, megabytes, complete);
   // The peer has the file in memory, and reuses its buffers from a first parse that is not timed.
+  // Each round needs one, since the fork that starts an import makes all their pages fault again.
+  const auto warmed = [](const std::function<void()>& work) {
+    return [work] {
+      work();
+      return seconds_to(work);
+    };
+  };
   const auto json = simdjson::padded_string::load(trace);
   simdjson::dom::parser parser;
-  const auto parse = [&] { return seconds_to([&] { parser.parse(json.value_unsafe()).value(); }); };
+  const auto parse = warmed([&] { parser.parse(json.value_unsafe()).value(); });
   simdjson::ondemand::parser lazy_parser;
-  const auto read = [&] {
-    return seconds_to([&] {
-      if (read_on_demand(lazy_parser, json.value_unsafe()) < calls)
-        throw std::runtime_error{"simdjson missed calls"};
-    });
-  };
-  parse();
-  read();
+  const auto read = warmed([&] {
+    if (read_on_demand(lazy_parser, json.value_unsafe()) < calls)
+      throw std::runtime_error{"simdjson missed calls"};
+  });
   const std::string peak = folder.path() / "peak";
   const auto import = [&] {
     return seconds_to([&] {
