@@ -25,11 +25,19 @@ constexpr auto merges_later = [](const auto* one, const auto* other) {
 
 } // namespace
 
+std::vector<CallRecord> RecordSorter::await_spill() {
+  return spilling_.valid() ? spilling_.get() : std::vector<CallRecord>{};
+}
+
 void RecordSorter::spill() {
-  sort_run(held_);
-  file_.write(held_);
-  run_ends_.push_back(file_.blocks());
-  held_.clear();
+  spilling_ = std::async([this, run = std::exchange(held_, await_spill())]() mutable {
+    sort_run(run);
+    file_.write(run);
+    run_ends_.push_back(file_.blocks());
+    run.clear();
+    return std::move(run);
+  });
+  held_.reserve(run_records_);
 }
 
 bool RecordSorter::refill(Run& run) {
@@ -42,6 +50,7 @@ bool RecordSorter::refill(Run& run) {
 
 void RecordSorter::rewind() {
   sort_run(held_);
+  await_spill();
   runs_.assign(run_ends_.size() + 1, {});
   for (std::size_t index = 0; index < run_ends_.size(); ++index) {
     runs_[index] = {index == 0 ? 0 : run_ends_[index - 1], run_ends_[index]};

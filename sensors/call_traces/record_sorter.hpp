@@ -2,25 +2,30 @@
 
 #include <ergon/sensors/call_traces/spill_file.hpp>
 
+#include <future>
+
 namespace ergon::traces {
 
 /// Sorts records by time and then track, stably. A call is often written when it ends, so a file's
 /// last record can be its first in time, and no window would do. Instead, sorted runs go to a
-/// temporary file and are merged.
+/// temporary file and are merged. Another thread sorts and writes a run while the next one fills.
 class RecordSorter {
 public:
   static constexpr std::size_t default_run = 1 << 19;
 
   explicit RecordSorter(std::size_t run_records = default_run) : run_records_{run_records} {}
 
-  /// Throws an Error if the temporary file cannot be written.
+  /// This or `rewind` throws an Error if the temporary file cannot be written.
   void add(const CallRecord& record) {
     if (held_.size() == run_records_) [[unlikely]]
       spill();
     held_.push_back(record);
   }
 
-  void clear() { *this = RecordSorter{run_records_}; }
+  void clear() {
+    await_spill();
+    *this = RecordSorter{run_records_};
+  }
 
   /// Ends the adding, and starts reading from the first record. It may be called again.
   void rewind();
@@ -37,6 +42,7 @@ private:
   };
 
   void spill();
+  std::vector<CallRecord> await_spill();
   bool refill(Run& run);
 
   std::size_t run_records_;
@@ -46,6 +52,8 @@ private:
   std::vector<Run> runs_;
   std::vector<Run*> heap_;
   std::vector<CallRecord> merged_;
+  /// Uses `file_` and `run_ends_`, and returns its emptied buffer. It is last, so it ends first.
+  std::future<std::vector<CallRecord>> spilling_;
 };
 
 } // namespace ergon::traces
