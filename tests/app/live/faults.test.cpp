@@ -6,6 +6,7 @@
 #include <csignal>
 #include <fcntl.h>
 #include <linux/bpf.h>
+#include <list>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -87,10 +88,19 @@ TEST_CASE("a storm of forks that overflows the kernel's ring is counted, and kee
 TEST_CASE("a target that is killed at any moment keeps what it had used") {
   on_each_backend([](const Way& way) {
     const Program program;
-    Watching monitor{way, {program.name(), "-i", "5ms"}};
+    // What a child spends before its exec is in its rusage, and is not the program's.
     double used = 0;
+    std::list<Started> workloads;
     for (const auto* steps : {"10", "35", "60"}) {
-      Started workload{program({"spin", steps, "say", "now", "threads", "3", "30000"}), way.user};
+      const auto& workload = workloads.emplace_back(
+          program({"say", "ready", "wait", "spin", steps, "say", "now", "threads", "3", "30000"}),
+          way.user);
+      workload.await_out("ready");
+      used -= cpu_seconds_of(workload.pid());
+    }
+    Watching monitor{way, {program.name(), "-i", "5ms"}};
+    for (auto& workload : workloads) {
+      workload.send("x");
       workload.await_out("now");
       monitor.await_tick();
       workload.signal(SIGKILL);
