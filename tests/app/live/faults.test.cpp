@@ -69,12 +69,18 @@ TEST_CASE("a storm of forks that overflows the kernel's ring is counted, and kee
     return;
   const Program program;
   Watching monitor{{"bpf"}, {program.name()}};
-  Started workload{program({"say", "here", "wait", "forks", "9000", "0", "say", "done", "wait"})};
+  // Under emulation, all the forks together can take longer than one wait allows.
+  const Words batches{"first", "second", "third"};
+  Words steps{"say", "here", "wait"};
+  for (const auto& batch : batches)
+    steps = steps + Words{"forks", "3000", "0", "say", batch};
+  Started workload{program(steps + Words{"wait"})};
   workload.await_out("here");
   monitor.await_tick();
   monitor.process().signal(SIGSTOP);
   workload.send("x");
-  REQUIRE(eventually([&] { return contains(workload.out(), "done"); }));
+  for (const auto& batch : batches)
+    workload.await_out(batch);
   monitor.process().signal(SIGCONT);
   monitor.await_tick();
   const auto results = monitor.stop();
