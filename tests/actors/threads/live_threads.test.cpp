@@ -1,6 +1,7 @@
 #include <ergon/actors/meter.hpp>
 #include <ergon/bus/error.hpp>
 #include <ergon/formulas/threads/thread_tracker.hpp>
+#include <ergon/sensors/scan/cpu_times.hpp>
 #include <ergon/tests/support/results.hpp>
 
 #include <algorithm>
@@ -23,8 +24,11 @@ struct Phased {
     MonitorSettings settings{.targets = {Target::process(pid)}, .threads = true, .period = 100ms};
     auto monitor = meter.monitor(std::move(settings));
     monitor.on_frame([this](const Frame& frame) { take(frame); });
+    CpuTimesFile times{"/proc"};
+    const double taken_before_ns = times.read().value().taken_ns;
     program.send("go\n");
     program.await_out("}");
+    taken_seconds = (times.read().value().taken_ns - taken_before_ns) / 1e9;
     summary = monitor.stop();
     own = test::json_lines(program.out()).at(0);
     std::ranges::copy(tracker.pending(), std::back_inserter(rows));
@@ -50,14 +54,16 @@ struct Phased {
     return summary.totals.at(first_target_row, Section::field, field);
   }
 
-  /// Checks a group's time to 3% of the phase, and the time for which the kernel gave no events.
+  /// Checks a group's time to 3% of the phase, and the time for which the kernel gave no events. A
+  /// thread's CPU clock leaves out what a hypervisor or an interrupt took while it was running.
   void check(StateGroup group, double expected) {
     INFO("group ", static_cast<int>(group), ": ", seconds[group], " s, and by itself ", own.dump());
     double unseen = own["wall"];
     for (const auto& [seen, time] : seconds)
       unseen -= time;
     unseen = tracker.counts().gaps > 0 ? std::max(unseen, 0.0) : 0;
-    CHECK(std::abs(seconds[group] - expected) <= 0.03 * own["wall"].get<double>() + unseen);
+    CHECK(std::abs(seconds[group] - expected) <=
+          0.03 * own["wall"].get<double>() + unseen + taken_seconds);
   }
 
   int pid = 0;
@@ -69,6 +75,7 @@ struct Phased {
   std::map<int, ThreadInfo> threads;
   std::map<StateGroup, double> seconds; ///< Of the threads that ran the phase.
   double io_seconds = 0;
+  double taken_seconds = 0;
 };
 
 bool can_use(const std::string& backend) {
