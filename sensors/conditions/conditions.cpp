@@ -71,8 +71,8 @@ std::string ConditionsProbe::read_supply() const {
 
 ConditionsProbe::Totals ConditionsProbe::read_totals() {
   const auto times = cpu_times_.read();
-  Totals totals{static_cast<double>(monotonic_ns()) / 1e9,
-                times ? times->busy_ns / 1e9 - own_cpu_seconds() : NAN, 0, read_supply()};
+  Totals totals{monotonic_seconds(), times ? times->busy_ns / 1e9 - own_cpu_seconds() : NAN, 0,
+                read_supply()};
   for (const auto& file : throttle_counts_)
     totals.throttlings += read_number<double>(file).value_or(0);
   return totals;

@@ -13,7 +13,7 @@ Tally BackgroundMeter::read(double now_seconds, Diagnostics& diagnostics) {
 
 void BackgroundMeter::start() {
   stop();
-  started_seconds_ = meter_seconds();
+  started_seconds_ = monotonic_seconds();
   feed_.emplace(fmt::format("the {} meter ({})", info.device, info.source));
   // Each start gets its own copy of the step, and so of what the step remembers.
   worker_.emplace(sampler_.pause_seconds, [this, step = sampler_.step](const StopSignal& signal) {

@@ -40,7 +40,7 @@ std::unique_ptr<EnergyMeter> find_battery_meter(const Roots& roots) {
       if (read_attribute(battery / "status") == "Discharging")
         watts += discharge_watts(battery);
     if (watts > 0)
-      feed.set_watts(watts, meter_seconds());
+      feed.set_watts(watts, monotonic_seconds());
     else
       feed.rest();
   };

@@ -26,7 +26,7 @@ Finding device_finding(const MeterSet& set, const std::string& device) {
     return {subject, false, info.problem, info.remedy};
   for (const auto& meter : set.meters) {
     FirstNotice heard;
-    if (meter->info.device == device && std::isnan(meter->read(meter_seconds(), heard).total))
+    if (meter->info.device == device && std::isnan(meter->read(monotonic_seconds(), heard).total))
       return {subject, false,
               heard.text.empty() ? "no reading at present from " + info.source : heard.text};
   }

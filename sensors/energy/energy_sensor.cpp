@@ -58,7 +58,7 @@ void EnergySensor::start(MonitorId monitor, const Selection& selection, Diagnost
 }
 
 void EnergySensor::read(const Tick& tick, Diagnostics& diagnostics) {
-  const double now = meter_seconds();
+  const double now = monotonic_seconds();
   for (std::size_t i = 0; i < tallies_.size(); ++i)
     tallies_[i] = set_.meters[i]->read(now, diagnostics);
   for (const auto& part : parts_)
@@ -91,7 +91,7 @@ void EnergySensor::poll(Diagnostics& diagnostics) {
     return;
   for (const auto& meter : set_.meters)
     if (meter->safe_seconds())
-      meter->read(meter_seconds(), diagnostics);
+      meter->read(monotonic_seconds(), diagnostics);
 }
 
 } // namespace ergon

@@ -69,7 +69,7 @@ void FrequencySensor::start(MonitorId monitor, const Selection& /*selection*/,
 }
 
 void FrequencySensor::read(const Tick& /*tick*/, Diagnostics& /*diagnostics*/) {
-  const double now = meter_seconds();
+  const double now = monotonic_seconds();
   const double elapsed = now - std::exchange(read_seconds_, now);
   for (const auto& files : files_) {
     const bool answered = files.current && read_again(files.current, text_);

@@ -44,7 +44,7 @@ private:
   std::vector<Sum> sums_;
   std::map<std::uint64_t, std::size_t> sum_of_khz_;
   double cpus_per_file_ = 1;
-  double read_seconds_ = meter_seconds();
+  double read_seconds_ = monotonic_seconds();
   std::string text_;
   std::map<MonitorId, std::vector<Sum>> filled_;
 };

@@ -34,9 +34,9 @@ void sample_hwmon(const HwmonChannel& channel, PowerFeed& feed) {
   if (!micro)
     feed.skip(trim(*text));
   else if (channel.channel.starts_with("energy"))
-    feed.set_microjoules(*micro, meter_seconds());
+    feed.set_microjoules(*micro, monotonic_seconds());
   else
-    feed.set_watts(static_cast<double>(*micro) / 1e6, meter_seconds());
+    feed.set_watts(static_cast<double>(*micro) / 1e6, monotonic_seconds());
 }
 
 } // namespace

@@ -25,7 +25,7 @@ void MeterLines::finish() {
   const auto line = trim(line_);
   if (!std::exchange(dropping_, false) && !line.empty() && !line.starts_with('#')) {
     if (const auto watts = parse_watts(line))
-      feed_.set_watts(*watts, meter_seconds());
+      feed_.set_watts(*watts, monotonic_seconds());
     else
       feed_.skip(line);
   }

@@ -105,7 +105,7 @@ Tally PowerFeed::read(double now_seconds, Diagnostics& diagnostics) {
 
 void PowerFeed::await_news(double deadline_seconds) {
   std::unique_lock lock{mutex_};
-  news_.wait_for(lock, std::chrono::duration<double>{deadline_seconds - meter_seconds()},
+  news_.wait_for(lock, std::chrono::duration<double>{deadline_seconds - monotonic_seconds()},
                  [this] { return has_news_; });
 }
 

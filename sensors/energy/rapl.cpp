@@ -100,7 +100,7 @@ public:
 
 private:
   double joules_per_count_;
-  double opened_seconds_ = meter_seconds();
+  double opened_seconds_ = monotonic_seconds();
   Descriptor event_;
 };
 

@@ -1,6 +1,7 @@
 #pragma once
 
-#include <chrono>
+#include <ergon/sensors/system/clocks.hpp>
+
 #include <cstdint>
 #include <limits>
 
@@ -8,7 +9,8 @@ namespace ergon {
 
 inline constexpr double no_reading = std::numeric_limits<double>::quiet_NaN();
 
-/// A running total at one moment, from which each monitor takes its own differences.
+/// A running total at one moment of `monotonic_seconds`, from which each monitor takes its own
+/// differences.
 struct Tally {
   double total = no_reading;
   std::uint64_t epoch = 0; ///< Changes whenever an unknown amount was missed.
@@ -18,10 +20,5 @@ struct Tally {
     return epoch == earlier.epoch ? total - earlier.total : no_reading;
   }
 };
-
-/// The time that meters are read by. It never steps, and stands still while the machine sleeps.
-[[nodiscard]] inline double meter_seconds() {
-  return std::chrono::duration<double>{std::chrono::steady_clock::now().time_since_epoch()}.count();
-}
 
 } // namespace ergon

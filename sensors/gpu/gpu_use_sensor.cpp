@@ -33,7 +33,7 @@ void GpuUseSensor::sample() {
   std::vector<GpuUse> uses;
   std::string failure;
   try {
-    uses = source_.sample(meter_seconds());
+    uses = source_.sample(monotonic_seconds());
   } catch (const std::exception& error) {
     failure = fmt::format("the energy of {} cannot be shared among processes: {}",
                           fmt::join(source_.devices, ", "), error.what());
@@ -46,7 +46,7 @@ void GpuUseSensor::sample() {
 }
 
 void GpuUseSensor::advance() {
-  const double now = meter_seconds();
+  const double now = monotonic_seconds();
   const double elapsed = now - std::exchange(advanced_seconds_, now);
   for (std::size_t gpu = 0; gpu < latest_.size(); ++gpu)
     unread_[gpu].add(latest_[gpu].share_of_pid, elapsed, latest_[gpu].partial);

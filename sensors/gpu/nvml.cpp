@@ -65,13 +65,13 @@ struct NvmlGpu {
   void sample_energy(PowerFeed& feed) const {
     unsigned long long millijoules = 0;
     nvml->call("nvmlDeviceGetTotalEnergyConsumption", device, &millijoules);
-    feed.set_microjoules(millijoules * 1000, meter_seconds());
+    feed.set_microjoules(millijoules * 1000, monotonic_seconds());
   }
 
   void sample_power(PowerFeed& feed) const {
     unsigned milliwatts = 0;
     nvml->call("nvmlDeviceGetPowerUsage", device, &milliwatts);
-    feed.set_watts(milliwatts / 1e3, meter_seconds());
+    feed.set_watts(milliwatts / 1e3, monotonic_seconds());
   }
 
   /// The driver samples at its own pace, at least once a second, so this looks back that far.

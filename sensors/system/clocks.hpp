@@ -20,6 +20,11 @@ template <class Clock>
   return nanoseconds_on<std::chrono::steady_clock>();
 }
 
+/// It never steps, and stands still while the machine sleeps.
+[[nodiscard]] inline double monotonic_seconds() {
+  return static_cast<double>(monotonic_ns()) / 1e9;
+}
+
 /// Takes the best of several tries, since we can be preempted between two clocks.
 [[nodiscard]] inline std::int64_t unix_less_monotonic_ns() {
   auto best = std::numeric_limits<std::int64_t>::min();

@@ -18,7 +18,7 @@ const Fuzzer meter_text_fuzzer{[](std::string_view input) {
   MeterLines lines{feed};
   lines.add(text);
   lines.finish();
-  std::ignore = feed.read(meter_seconds(), unheard());
+  std::ignore = feed.read(monotonic_seconds(), unheard());
 }};
 
 } // namespace ergon::fuzz

@@ -43,9 +43,9 @@ struct MeterRig : ScriptedMachine {
     std::chrono::milliseconds pause{10};
     return eventually([&] {
       std::this_thread::sleep_for(pause += pause / 3);
-      const double before = meter_seconds();
+      const double before = monotonic_seconds();
       sensor->read({}, heard);
-      const double after = meter_seconds();
+      const double after = monotonic_seconds();
       sensor->fill(1, frame = {}, heard);
       const double longest = after - std::exchange(before_last, before);
       const double shortest = before - std::exchange(after_last, after);
